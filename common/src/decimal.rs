@@ -1,0 +1,329 @@
+//! Exact decimal numbers of any size, which remember their number of places.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::ops::{AddAssign, Mul, Neg};
+
+use num_bigint::{BigInt, Sign};
+
+/// The most digits that a number in a record may have, counting those that an exponent adds.
+pub const MAX_DIGITS: usize = 1000;
+
+/// Any number of this many digits fits an `i64`.
+const SMALL_DIGITS: usize = 18;
+
+/// `units / 10^places`. Sums overflow into the big form, so order never changes a result.
+#[derive(Clone, Debug)]
+pub struct Decimal(Form);
+
+#[derive(Clone, Debug)]
+enum Form {
+    Small { units: i64, places: u8 },
+    Big(Box<Big>),
+}
+
+#[derive(Clone, Debug)]
+struct Big {
+    units: BigInt,
+    places: u32,
+}
+
+impl Big {
+    fn widen(&mut self, places: u32) {
+        if places > self.places {
+            self.units *= BigInt::from(10).pow(places - self.places);
+            self.places = places;
+        }
+    }
+}
+
+impl Decimal {
+    /// Reads a number as a user writes it: `-12.50`, `.5`, `1.0E-4`.
+    #[inline]
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        Self::parse_small(text).or_else(|| Self::parse_any(text, MAX_DIGITS))
+    }
+
+    /// Reads a number that we wrote: sums of products outgrow [`MAX_DIGITS`].
+    #[inline]
+    pub fn decode(text: &[u8]) -> Option<Self> {
+        Self::parse_small(text).or_else(|| Self::parse_any(text, 5 * MAX_DIGITS))
+    }
+
+    #[inline]
+    fn parse_small(text: &[u8]) -> Option<Self> {
+        let (sign, digits) = split_sign(text);
+        if digits.len() > SMALL_DIGITS || matches!(digits, b"" | b".") {
+            return None;
+        }
+        let (mut units, mut places) = (0, None);
+        for (at, &byte) in digits.iter().enumerate() {
+            match byte {
+                b'0'..=b'9' => units = units * 10 + i64::from(byte - b'0'),
+                b'.' if places.is_none() => places = Some((digits.len() - at - 1) as u8),
+                _ => return None,
+            }
+        }
+        Some(Self(Form::Small { units: sign * units, places: places.unwrap_or(0) }))
+    }
+
+    #[cold]
+    fn parse_any(text: &[u8], max_digits: usize) -> Option<Self> {
+        let (sign, text) = split_sign(text);
+        let text = str::from_utf8(text).ok()?;
+        let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let exponent: i16 = exponent.parse().ok()?;
+        if whole.len() + fraction.len() + usize::from(exponent.unsigned_abs()) > max_digits {
+            return None;
+        }
+        let digits = [whole, fraction].concat();
+        if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let places = fraction.len() as i32 - i32::from(exponent);
+        let scale = BigInt::from(10).pow((-places).max(0) as u32) * sign;
+        let units = digits.parse::<BigInt>().ok()? * scale;
+        Some(Self::from_big(Big { units, places: places.max(0) as u32 }))
+    }
+
+    fn from_big(big: Big) -> Self {
+        match (i64::try_from(&big.units), u8::try_from(big.places)) {
+            (Ok(units), Ok(places)) => Self(Form::Small { units, places }),
+            _ => Self(Form::Big(Box::new(big))),
+        }
+    }
+
+    /// The big form, with at least so many places.
+    fn to_big(&self, places: u32) -> Big {
+        let mut big = match &self.0 {
+            &Form::Small { units, places } => Big { units: units.into(), places: places.into() },
+            Form::Big(big) => Big::clone(big),
+        };
+        big.widen(places);
+        big
+    }
+
+    /// The units at `wanted` places, no fewer than our own, if they fit an `i64`.
+    #[inline]
+    fn small_units(&self, wanted: u32) -> Option<i64> {
+        let Form::Small { units, places } = self.0 else { return None };
+        match wanted - u32::from(places) {
+            0 => Some(units),
+            more => units.checked_mul(10_i64.checked_pow(more)?),
+        }
+    }
+
+    /// The number of digits after the point.
+    #[inline]
+    pub fn places(&self) -> u32 {
+        match &self.0 {
+            Form::Small { places, .. } => u32::from(*places),
+            Form::Big(big) => big.places,
+        }
+    }
+
+    /// Adds zeros until there are at least `places` places.
+    #[inline]
+    pub fn widen(&mut self, places: u32) {
+        if places > self.places() {
+            *self = match (self.small_units(places), u8::try_from(places)) {
+                (Some(units), Ok(places)) => Self(Form::Small { units, places }),
+                _ => Self::from_big(self.to_big(places)),
+            };
+        }
+    }
+
+    /// The quotient at `places` places (no fewer than our own), a half going to the even digit.
+    pub fn divide(&self, divisor: u64, places: u32) -> Self {
+        let dividend = self.to_big(places).units;
+        let mut units = dividend.magnitude() / divisor;
+        let twice_the_rest = dividend.magnitude() % divisor * 2_u8;
+        let half = twice_the_rest.cmp(&divisor.into());
+        if half.is_gt() || (half.is_eq() && units.bit(0)) {
+            units += 1_u8;
+        }
+        Self::from_big(Big { units: BigInt::from_biguint(dividend.sign(), units), places })
+    }
+
+    /// The nearest float, or the largest one.
+    #[inline]
+    pub fn to_f64(&self) -> f64 {
+        match self.0 {
+            Form::Small { units, places: 0 } => units as f64,
+            // Both operands are exact, so the quotient is rounded once, as parsing would round it.
+            Form::Small { units, places: places @ ..=18 } if units.unsigned_abs() < 1 << 53 => {
+                units as f64 / 10_u64.pow(places.into()) as f64
+            }
+            _ => self.to_string().parse().unwrap_or(0.0_f64).clamp(f64::MIN, f64::MAX),
+        }
+    }
+
+    /// Calls `with` on whether the number is negative and on the digits of its units.
+    #[inline]
+    pub fn with_digits<T>(&self, with: impl FnOnce(bool, &[u8]) -> T) -> T {
+        match &self.0 {
+            Form::Small { units, .. } => {
+                with(*units < 0, itoa::Buffer::new().format(units.unsigned_abs()).as_bytes())
+            }
+            Form::Big(big) => {
+                with(big.units.sign() == Sign::Minus, big.units.magnitude().to_string().as_bytes())
+            }
+        }
+    }
+
+    /// Appends the number, with all its places and no exponent.
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        match self.0 {
+            Form::Small { units: units @ 0.., places: 0 } => write_count(units as u64, out),
+            _ => self.write_any(out),
+        }
+    }
+
+    fn write_any(&self, out: &mut Vec<u8>) {
+        let places = self.places() as usize;
+        self.with_digits(|negative, digits| {
+            let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
+            out.extend(negative.then_some(b'-'));
+            out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+            out.extend((places > 0).then_some(b'.'));
+            out.resize(out.len() + places - fraction.len(), b'0');
+            out.extend_from_slice(fraction);
+        });
+    }
+
+    /// Bytes held outside the value itself.
+    #[inline]
+    pub fn heap(&self) -> usize {
+        match &self.0 {
+            Form::Small { .. } => 0,
+            Form::Big(big) => 2 * size_of::<Big>() + big.units.bits() as usize / 8,
+        }
+    }
+
+    fn add_any(&mut self, other: &Self) {
+        let places = self.places().max(other.places());
+        let small = self.small_units(places).zip(other.small_units(places));
+        match (small.and_then(|(a, b)| a.checked_add(b)), &mut self.0) {
+            (Some(units), _) => self.0 = Form::Small { units, places: places as u8 },
+            (None, Form::Big(big)) => {
+                big.widen(places);
+                match other.small_units(places) {
+                    Some(units) => big.units += units,
+                    None => big.units += other.to_big(places).units,
+                }
+            }
+            (None, Form::Small { .. }) => {
+                let units = self.to_big(places).units + other.to_big(places).units;
+                *self = Self::from_big(Big { units, places });
+            }
+        }
+    }
+}
+
+/// Appends a whole number.
+#[inline]
+pub fn write_count(count: u64, out: &mut Vec<u8>) {
+    if count < 10 {
+        out.push(b'0' + count as u8);
+    } else {
+        out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
+    }
+}
+
+#[inline]
+fn split_sign(text: &[u8]) -> (i64, &[u8]) {
+    match text {
+        [b'-', rest @ ..] => (-1, rest),
+        [b'+', rest @ ..] => (1, rest),
+        _ => (1, text),
+    }
+}
+
+impl Default for Decimal {
+    #[inline]
+    fn default() -> Self {
+        Self::from(0)
+    }
+}
+
+impl From<i64> for Decimal {
+    #[inline]
+    fn from(units: i64) -> Self {
+        Self(Form::Small { units, places: 0 })
+    }
+}
+
+impl AddAssign<&Self> for Decimal {
+    #[inline]
+    fn add_assign(&mut self, other: &Self) {
+        if let (Form::Small { units, places }, Form::Small { units: more, places: theirs }) =
+            (&mut self.0, &other.0)
+            && places == theirs
+            && let Some(sum) = units.checked_add(*more)
+        {
+            *units = sum;
+        } else {
+            self.add_any(other);
+        }
+    }
+}
+
+impl Mul for &Decimal {
+    type Output = Decimal;
+
+    #[inline]
+    fn mul(self, other: Self) -> Decimal {
+        let places = self.places() + other.places();
+        if let (Form::Small { units: a, .. }, Form::Small { units: b, .. }) = (&self.0, &other.0)
+            && let (Some(units), Ok(places)) = (a.checked_mul(*b), u8::try_from(places))
+        {
+            return Decimal(Form::Small { units, places });
+        }
+        Decimal::from_big(Big { units: self.to_big(0).units * other.to_big(0).units, places })
+    }
+}
+
+impl Neg for &Decimal {
+    type Output = Decimal;
+
+    fn neg(self) -> Decimal {
+        self * &Decimal::from(-1)
+    }
+}
+
+/// By value: `1.0` equals `1.00`.
+impl Ord for Decimal {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let places = self.places().max(other.places());
+        match (self.small_units(places), other.small_units(places)) {
+            (Some(a), Some(b)) => a.cmp(&b),
+            _ => self.to_big(places).units.cmp(&other.to_big(places).units),
+        }
+    }
+}
+
+impl PartialOrd for Decimal {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Decimal {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Decimal {}
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = Vec::new();
+        self.write(&mut text);
+        formatter.pad(&String::from_utf8_lossy(&text))
+    }
+}

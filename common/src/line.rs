@@ -1,0 +1,172 @@
+//! The lines between mapper and reducer: `key TAB cells TAB signature`.
+//!
+//! A roll-up has two cells for each measure, self and descendants. A signature such as
+//! `@1cs:1k9zq` holds the format's version, a letter for each measure, and digests of the options
+//! that two lines must share to be added up. Lines without one are anyone's, and hold plain sums.
+
+use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
+
+use crate::escape::quote;
+use crate::measure::{Column, KINDS, Kind, SUM, top::TOP};
+
+const VERSION: char = '1';
+
+/// The last line of a mapper that failed after it wrote some: no later stage can mistake the
+/// others for the whole.
+pub const FAILED: &[u8] = b"\t@failed\n";
+
+/// What a signature says beyond the measures' kinds. An empty digest stands for default options.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Digests {
+    /// Of the measures' arguments.
+    pub measures: String,
+    /// Of the groups and the path options.
+    pub keys: String,
+    /// Of the currency signs that the numbers had.
+    pub currencies: String,
+}
+
+/// Five characters that stand for `options`, or none if there are no options.
+pub fn digest(options: &[String]) -> String {
+    let hash = crc32fast::hash(options.join("\n").as_bytes());
+    let digits = (0..5).filter_map(|place| char::from_digit(hash / 36_u32.pow(place) % 36, 36));
+    digits.filter(|_| !options.is_empty()).collect()
+}
+
+/// What the cells of a line mean.
+pub struct Schema {
+    /// Each measure's kind and parameter.
+    pub measures: Vec<(&'static Kind, String)>,
+    /// `None` for anyone's lines.
+    pub digests: Option<Digests>,
+    /// A tab and the signature; empty for anyone's lines.
+    ending: Vec<u8>,
+    columns: Vec<Box<dyn Column>>,
+}
+
+impl Schema {
+    /// The schema of these measures, unless a parameter is invalid.
+    pub fn new(measures: Vec<(&'static Kind, String)>, digests: Option<Digests>) -> Option<Self> {
+        let columns = measures
+            .iter()
+            .map(|(kind, parameter)| (kind.column)(parameter))
+            .collect::<Option<_>>()?;
+        let ending = digests.as_ref().map_or(
+            String::new(),
+            |Digests { measures: arguments, keys, currencies }| {
+                let kinds: String = measures
+                    .iter()
+                    .map(|(kind, parameter)| format!("{}{parameter}", kind.code))
+                    .collect();
+                format!("\t@{VERSION}{kinds}:{arguments}:{keys}:{currencies}")
+                    .trim_end_matches(':')
+                    .to_owned()
+            },
+        );
+        Some(Self { measures, digests, ending: ending.into_bytes(), columns })
+    }
+
+    /// The schema of lines that hold so many plain numbers.
+    pub fn of_sums(columns: usize) -> Self {
+        Self::new(vec![(&SUM, String::new()); columns], None).expect("sums have no parameter")
+    }
+
+    /// The schema that a line declares.
+    pub fn of_line(line: &[u8]) -> Result<Self> {
+        const MAX_COLUMNS: usize = 1024;
+        let Some((_, last)) = line.rsplit_once_str("\t") else {
+            bail!(
+                "{} has no tab: expected the mapper's lines, or a key, a tab and numbers",
+                quote(line)
+            );
+        };
+        let cells = line.find_iter("\t").count();
+        match last {
+            b"@failed" => bail!("the mapper failed, so its lines are incomplete; see its message"),
+            _ if cells > MAX_COLUMNS => bail!("the line has more than {MAX_COLUMNS} cells"),
+            [b'@', version @ b'2'..=b'9', ..] => {
+                bail!(
+                    "the line has format {}, from a newer pathroll; this one reads format {VERSION}",
+                    char::from(*version)
+                )
+            }
+            [b'@', ..] => Self::of_signature(last)
+                .with_context(|| format!("the signature {} is cut short or damaged", quote(last))),
+            _ => Ok(Self::of_sums(cells)),
+        }
+    }
+
+    fn of_signature(signature: &[u8]) -> Option<Self> {
+        let mut parts =
+            signature.to_str().ok()?.strip_prefix('@')?.strip_prefix(VERSION)?.split(':');
+        let mut measures: Vec<(&Kind, String)> = Vec::new();
+        for character in parts.next()?.chars() {
+            match KINDS.iter().copied().chain([&TOP]).find(|kind| kind.code == character) {
+                Some(kind) => measures.push((kind, String::new())),
+                None => measures.last_mut()?.1.push(character),
+            }
+        }
+        let [arguments, keys, currencies] = [(); 3].map(|()| parts.next().unwrap_or("").to_owned());
+        let whole = arguments.len() == 5 && keys.len() % 5 == 0 && currencies.len() % 5 == 0;
+        let ranks = measures.iter().any(|(kind, _)| kind.code == TOP.code);
+        let fits = measures.len() == 1 || (measures.len() > 1 && !ranks);
+        Self::new(measures, Some(Digests { measures: arguments, keys, currencies }))
+            .filter(|_| whole && fits)
+    }
+
+    /// Whether the lines are those of `rank`.
+    pub fn is_rank(&self) -> bool {
+        self.measures.first().is_some_and(|(kind, _)| kind.code == TOP.code)
+    }
+
+    /// The cells of a line for each measure: 2 in a roll-up, else 1.
+    pub fn scopes(&self) -> usize {
+        if self.digests.is_some() && !self.is_rank() { 2 } else { 1 }
+    }
+
+    /// An empty column for each measure.
+    pub fn columns(&self) -> Vec<Box<dyn Column>> {
+        self.columns.iter().map(|column| column.fresh()).collect()
+    }
+
+    /// What follows a line's cells.
+    pub fn ending(&self) -> &[u8] {
+        &self.ending
+    }
+
+    /// A line's key, and its cells with the tabs between them.
+    #[inline]
+    pub fn split<'a>(&self, line: &'a [u8]) -> Result<(&'a [u8], &'a [u8])> {
+        let Some(line) = line.strip_suffix(&self.ending[..]) else {
+            return Err(self.mismatch(line));
+        };
+        Ok(match memchr::memchr(b'\t', line) {
+            Some(tab) => (&line[..tab], &line[tab + 1..]),
+            None => (line, b""),
+        })
+    }
+
+    /// Says how a line differs from those of this schema.
+    #[cold]
+    pub fn mismatch(&self, line: &[u8]) -> anyhow::Error {
+        let other = match Self::of_line(line) {
+            Ok(other) => other,
+            Err(error) => return error,
+        };
+        let (ours, theirs) =
+            (self.ending.trim_ascii().as_bstr(), other.ending.trim_ascii().as_bstr());
+        anyhow::Error::msg(match (&self.digests, &other.digests) {
+            (Some(a), Some(b)) if a.measures == b.measures && a.keys == b.keys && a.currencies != b.currencies => {
+                "these lines are in another currency than the earlier ones; currencies are never added (see --currency)".to_owned()
+            }
+            (Some(_), Some(_)) if ours != theirs => format!(
+                "lines of two different jobs ({ours} and {theirs}): their measures, groups or path options differ"
+            ),
+            (Some(_), None) => format!("{} lacks the signature {ours}: it is cut short, or not from the mapper", quote(line)),
+            (None, Some(_)) => "this line is from the mapper, but an earlier one is not, or is cut short".to_owned(),
+            (None, None) => format!("{} does not hold a key and {} number(s), separated by tabs", quote(line), self.measures.len()),
+            (Some(_), Some(_)) => format!("{} is damaged: its cells do not fit its signature", quote(line)),
+        })
+    }
+}

@@ -1,0 +1,143 @@
+//! `--distinct`: the exact number of different values.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use foldhash::fast::FixedState;
+
+use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use crate::decimal::write_count;
+use crate::escape::ITEM_END;
+
+pub static DISTINCT: Kind = Kind {
+    flag: "distinct",
+    code: 'd',
+    argument: Argument::Text,
+    answer: Answer::Number,
+    help: "The exact number of different values (holds them in memory)",
+    column: |_| column(Distinct),
+};
+
+#[derive(Clone)]
+struct Distinct;
+
+/// A set that takes items at the speed of a list, and drops repeats once it has doubled.
+#[derive(Clone)]
+struct LazySet<T> {
+    items: Vec<T>,
+    /// The first so many items are sorted and differ.
+    settled: usize,
+}
+
+impl<T> Default for LazySet<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), settled: 0 }
+    }
+}
+
+impl<T: Ord + Clone> LazySet<T> {
+    fn insert(&mut self, item: T) {
+        self.items.push(item);
+        self.settle_if_doubled();
+    }
+
+    fn extend(&mut self, other: &Self) {
+        if self.items.is_empty() {
+            self.settled = other.settled;
+        }
+        self.items.extend_from_slice(&other.items);
+        self.settle_if_doubled();
+    }
+
+    fn settle_if_doubled(&mut self) {
+        if self.items.len() >= 2 * self.settled.max(16) {
+            self.settle();
+        }
+    }
+
+    fn settle(&mut self) {
+        if self.settled < self.items.len() {
+            // The stable sort merges the runs that are already in order.
+            self.items.sort();
+            self.items.dedup();
+            self.settled = self.items.len();
+            self.items.shrink_to(2 * self.settled);
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Set {
+    /// Values of up to 16 bytes, padded with zeros, which escaped text lacks.
+    short: LazySet<u128>,
+    /// Longer values behind their hash, so that comparing seldom follows the pointer.
+    long: LazySet<(u64, Arc<[u8]>)>,
+    /// The length of the longest of those.
+    longest: usize,
+}
+
+impl Set {
+    fn insert(&mut self, value: &[u8]) {
+        let mut padded = [0; 16];
+        if let Some(start) = padded.get_mut(..value.len()) {
+            start.copy_from_slice(value);
+            self.short.insert(u128::from_le_bytes(padded));
+        } else {
+            self.long.insert((FixedState::default().hash_one(value), value.into()));
+            self.longest = self.longest.max(value.len());
+        }
+    }
+}
+
+impl Measure for Distinct {
+    type State = Set;
+
+    fn add(&self, set: &mut Set, values: &Values, record: usize) {
+        match values.texts.get(record) {
+            [] => {}
+            value => set.insert(value),
+        }
+    }
+
+    fn merge(&self, set: &mut Set, other: &Set) {
+        set.short.extend(&other.short);
+        set.long.extend(&other.long);
+        set.longest = set.longest.max(other.longest);
+    }
+
+    fn settle(&self, set: &mut Set) {
+        set.short.settle();
+        set.long.settle();
+    }
+
+    fn encode(&self, set: &Set, cells: &mut Cells) {
+        let short = &set.short.items;
+        cells.write_list(0..short.len() + set.long.items.len(), |index, cell| {
+            match short.get(index) {
+                Some(value) => {
+                    cell.extend(value.to_le_bytes().iter().take_while(|&&byte| byte != 0))
+                }
+                None => cell.extend_from_slice(&set.long.items[index - short.len()].1),
+            }
+            cell.push(ITEM_END);
+        });
+    }
+
+    fn decode(&self, cell: &[u8]) -> Option<Set> {
+        let mut set = Set::default();
+        cell.strip_suffix(&[ITEM_END])?
+            .split(|&byte| byte == ITEM_END)
+            .for_each(|value| set.insert(value));
+        Some(set)
+    }
+
+    fn present(&self, set: &Set, out: &mut Vec<u8>) {
+        write_count((set.short.items.len() + set.long.items.len()) as u64, out);
+    }
+
+    fn heap(set: &Set) -> usize {
+        16 * set.short.items.capacity()
+            + 24 * set.long.items.capacity()
+            + (set.longest + 24) * set.long.items.len()
+    }
+}

@@ -1,0 +1,127 @@
+//! `--min` and `--max` of numbers, `--min-text` and `--max-text` of text.
+
+use std::cmp::Ordering;
+
+use smallvec::SmallVec;
+
+use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use crate::decimal::Decimal;
+
+pub static MIN: Kind = Kind {
+    flag: "min",
+    code: 'l',
+    argument: Argument::Number,
+    answer: Answer::Number,
+    help: "The smallest number",
+    column: |_| column(ExtremeNumber(Ordering::Less)),
+};
+
+pub static MAX: Kind = Kind {
+    flag: "max",
+    code: 'g',
+    help: "The largest number",
+    column: |_| column(ExtremeNumber(Ordering::Greater)),
+    ..MIN
+};
+
+pub static MIN_TEXT: Kind = Kind {
+    flag: "min-text",
+    code: 'L',
+    argument: Argument::Text,
+    answer: Answer::Text,
+    help: "The first text in byte order, such as the earliest ISO time",
+    column: |_| column(ExtremeText(Ordering::Less)),
+};
+
+pub static MAX_TEXT: Kind = Kind {
+    flag: "max-text",
+    code: 'G',
+    help: "The last text in byte order, such as the latest ISO time",
+    column: |_| column(ExtremeText(Ordering::Greater)),
+    ..MIN_TEXT
+};
+
+/// Holds how a better value compares to a worse one.
+#[derive(Clone)]
+struct ExtremeNumber(Ordering);
+
+impl Measure for ExtremeNumber {
+    type State = Option<Decimal>;
+
+    fn add(&self, best: &mut Self::State, values: &Values, record: usize) {
+        self.merge(best, &values.numbers[record]);
+    }
+
+    /// The result takes the most places of all, or `1.0` against `1.00` would depend on order.
+    fn merge(&self, best: &mut Self::State, other: &Self::State) {
+        let Some(other) = other else { return };
+        let best = best.get_or_insert_with(|| other.clone());
+        let places = best.places().max(other.places());
+        if other.cmp(best) == self.0 {
+            best.clone_from(other);
+        }
+        best.widen(places);
+    }
+
+    fn encode(&self, best: &Self::State, cells: &mut Cells) {
+        self.present(best, cells.line);
+    }
+
+    fn decode(&self, cell: &[u8]) -> Option<Self::State> {
+        Decimal::decode(cell).map(Some)
+    }
+
+    fn present(&self, best: &Self::State, out: &mut Vec<u8>) {
+        if let Some(best) = best {
+            best.write(out);
+        }
+    }
+
+    fn heap(best: &Self::State) -> usize {
+        best.as_ref().map_or(0, Decimal::heap)
+    }
+}
+
+/// Holds how a better value compares to a worse one.
+#[derive(Clone)]
+struct ExtremeText(Ordering);
+
+/// An ISO time with milliseconds fits without an allocation. Empty means no value.
+type Text = SmallVec<[u8; 24]>;
+
+impl ExtremeText {
+    fn offer(&self, best: &mut Text, text: &[u8]) {
+        if !text.is_empty() && (best.is_empty() || text.cmp(best) == self.0) {
+            best.clear();
+            best.extend_from_slice(text);
+        }
+    }
+}
+
+impl Measure for ExtremeText {
+    type State = Text;
+
+    fn add(&self, best: &mut Text, values: &Values, record: usize) {
+        self.offer(best, values.texts.get(record));
+    }
+
+    fn merge(&self, best: &mut Text, other: &Text) {
+        self.offer(best, other);
+    }
+
+    fn encode(&self, best: &Text, cells: &mut Cells) {
+        self.present(best, cells.line);
+    }
+
+    fn decode(&self, cell: &[u8]) -> Option<Text> {
+        Some(Text::from_slice(cell))
+    }
+
+    fn present(&self, best: &Text, out: &mut Vec<u8>) {
+        out.extend_from_slice(best);
+    }
+
+    fn heap(best: &Text) -> usize {
+        if best.spilled() { best.capacity() + 16 } else { 0 }
+    }
+}

@@ -1,0 +1,71 @@
+//! `--mean`: an exact sum and a count, divided once, at the end.
+
+use bstr::ByteSlice;
+
+use super::count::Count;
+use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use crate::decimal::{Decimal, write_count};
+
+/// A mean is rounded to this many places, or to those of its values if they have more.
+const PLACES: u32 = 6;
+
+pub static MEAN: Kind = Kind {
+    flag: "mean",
+    code: 'm',
+    argument: Argument::Number,
+    answer: Answer::Number,
+    help: "The mean, rounded half to even at six places",
+    column: |_| column(Mean),
+};
+
+#[derive(Clone)]
+struct Mean;
+
+impl Measure for Mean {
+    type State = (Decimal, u64);
+
+    fn add(&self, (sum, count): &mut Self::State, values: &Values, record: usize) {
+        if let Some(number) = &values.numbers[record] {
+            *sum += number;
+            *count += 1;
+        }
+    }
+
+    fn merge(&self, (sum, count): &mut Self::State, other: &Self::State) {
+        *sum += &other.0;
+        Count.merge(count, &other.1);
+    }
+
+    fn encode(&self, (sum, count): &Self::State, cells: &mut Cells) {
+        if *count > 0 {
+            sum.write(cells.line);
+            cells.line.push(b'/');
+            write_count(*count, cells.line);
+        }
+    }
+
+    fn decode(&self, cell: &[u8]) -> Option<Self::State> {
+        let (sum, count) = cell.split_once_str("/")?;
+        Some((Decimal::decode(sum)?, Count.decode(count)?))
+    }
+
+    fn present(&self, (sum, count): &Self::State, out: &mut Vec<u8>) {
+        match *count {
+            0 => {}
+            1 => sum.write(out),
+            count => {
+                let places = sum.places().max(PLACES);
+                sum.divide(count, places).write(out);
+                // Zeros beyond the values' own places say nothing.
+                for _ in sum.places()..places {
+                    out.pop_if(|digit| *digit == b'0');
+                }
+                out.pop_if(|last| *last == b'.');
+            }
+        }
+    }
+
+    fn heap((sum, _): &Self::State) -> usize {
+        sum.heap()
+    }
+}

@@ -1,0 +1,132 @@
+//! `--quantile`: the values themselves while they are few, then a UDDSketch.
+
+use std::io::Write;
+
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use datasketches::uddsketch::UddSketch;
+
+use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use crate::escape::ITEM_END;
+
+/// Up to this many values the answer is exact. Only their number decides, never their order.
+const EXACT_VALUES: usize = 128;
+
+/// Leaves room within the stated 1% for rounding the answer to four digits.
+const RELATIVE_ERROR: f64 = 0.009;
+
+/// Enough for values that span 32 powers of ten; beyond that the error doubles.
+const BUCKETS: u32 = 4096;
+
+pub static QUANTILE: Kind = Kind {
+    flag: "quantile",
+    code: 'q',
+    argument: Argument::ParameterAndNumber,
+    answer: Answer::Number,
+    help: "The quantile Q, from 0 to 1: '0.5:size' (approximate: within 1%)",
+    column: |rank| column(Quantile(rank.parse().ok().filter(|rank| (0.0..=1.0).contains(rank))?)),
+};
+
+#[derive(Clone)]
+struct Quantile(f64);
+
+#[derive(Clone, Default)]
+struct Sample {
+    /// The values that are not in the sketch.
+    loose: Vec<f64>,
+    sketch: Option<Box<UddSketch>>,
+}
+
+impl Sample {
+    fn extend(&mut self, values: &[f64]) {
+        self.loose.extend_from_slice(values);
+        if self.loose.len() > EXACT_VALUES {
+            self.sketch_all();
+        }
+    }
+
+    fn sketch_all(&mut self) -> &mut UddSketch {
+        let new = || Box::new(UddSketch::new(BUCKETS, RELATIVE_ERROR).expect("valid settings"));
+        let sketch = self.sketch.get_or_insert_with(new);
+        self.loose.drain(..).for_each(|value| sketch.update(value));
+        sketch
+    }
+}
+
+impl Measure for Quantile {
+    type State = Sample;
+
+    const MAX_HEAP: usize = 16 * BUCKETS as usize;
+
+    fn add(&self, sample: &mut Sample, values: &Values, record: usize) {
+        if let Some(number) = &values.numbers[record] {
+            sample.extend(&[number.to_f64()]);
+        }
+    }
+
+    fn merge(&self, sample: &mut Sample, other: &Sample) {
+        sample.extend(&other.loose);
+        if let Some(sketch) = &other.sketch {
+            // Settings are equal, so this fails only past 2^64 values.
+            let _ = sample.sketch_all().merge(sketch);
+        }
+    }
+
+    fn settle(&self, sample: &mut Sample) {
+        if sample.sketch.is_some() {
+            sample.sketch_all();
+        }
+        sample.loose.sort_unstable_by(f64::total_cmp);
+    }
+
+    fn encode(&self, sample: &Sample, cells: &mut Cells) {
+        if let Some(sketch) = &sample.sketch {
+            cells.line.extend(BASE64_STANDARD_NO_PAD.encode(sketch.serialize()).bytes());
+        }
+        for &value in &sample.loose {
+            write_float(value, cells.line);
+            cells.line.push(ITEM_END);
+        }
+    }
+
+    fn decode(&self, cell: &[u8]) -> Option<Sample> {
+        let mut sample = Sample::default();
+        if let Some(values) = cell.strip_suffix(&[ITEM_END]) {
+            for value in str::from_utf8(values).ok()?.split(char::from(ITEM_END)) {
+                sample.extend(&[value.parse().ok().filter(|value: &f64| value.is_finite())?]);
+            }
+        } else {
+            let stored = UddSketch::deserialize(&BASE64_STANDARD_NO_PAD.decode(cell).ok()?).ok()?;
+            sample.sketch_all().merge(&stored).ok()?;
+        }
+        Some(sample)
+    }
+
+    fn present(&self, sample: &Sample, out: &mut Vec<u8>) {
+        let answer = match (&sample.sketch, sample.loose.len()) {
+            (Some(sketch), _) => sketch.quantile(self.0).ok().flatten().map(four_digits),
+            (None, 0) => None,
+            (None, count) => Some(sample.loose[(self.0 * (count - 1) as f64) as usize]),
+        };
+        if let Some(answer) = answer {
+            write_float(answer, out);
+        }
+    }
+
+    fn heap(sample: &Sample) -> usize {
+        8 * sample.loose.capacity()
+            + sample.sketch.as_ref().map_or(0, |sketch| sketch.estimated_size())
+    }
+}
+
+fn four_digits(value: f64) -> f64 {
+    format!("{value:.3e}").parse().ok().filter(|rounded: &f64| rounded.is_finite()).unwrap_or(value)
+}
+
+/// Adding zero turns `-0` into `0`.
+fn write_float(value: f64, out: &mut Vec<u8>) {
+    if value.fract() == 0.0 && value.abs() < 1e15 {
+        out.extend_from_slice(itoa::Buffer::new().format(value as i64).as_bytes());
+    } else {
+        write!(out, "{}", value + 0.0).expect("writing to memory");
+    }
+}

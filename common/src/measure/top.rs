@@ -1,0 +1,158 @@
+//! The state of `rank`: a group's best rows.
+//!
+//! An entry is text whose byte order is the order of rank: a score, the whole row if the value
+//! alone would not break ties, then [`VALUE_START`] and the value's fields.
+
+use bstr::ByteSlice;
+
+use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use crate::decimal::Decimal;
+use crate::escape::ITEM_END;
+
+/// Precedes an entry's value. It sorts below all else in an entry, so a shorter row comes first.
+pub const VALUE_START: u8 = 0x1d;
+
+/// The measure of `rank`. Its parameter is `--top`, or empty for all rows.
+pub static TOP: Kind = Kind {
+    flag: "rank",
+    code: 'r',
+    argument: Argument::Text,
+    answer: Answer::Text,
+    help: "",
+    column: |top| {
+        column(Top(if top.is_empty() {
+            usize::MAX
+        } else {
+            top.parse().ok().filter(|&top| top > 0)?
+        }))
+    },
+};
+
+/// Appends text that sorts as the number does, or the other way round, and ends by itself:
+/// a class, the power of ten in two digits of base 64, the digits, and a terminator.
+#[inline]
+pub fn write_score(score: &Decimal, ascending: bool, out: &mut Vec<u8>) {
+    score.with_digits(|negative, digits| {
+        let Some(last) = digits.iter().rposition(|&digit| digit != b'0') else {
+            return out.push(b'1');
+        };
+        let power = (2048 + digits.len() - score.places() as usize) as u16;
+        let largest_first = negative == ascending;
+        let power = if largest_first { 4095 - power } else { power };
+        out.extend_from_slice(&[
+            if largest_first { b'0' } else { b'2' },
+            b'0' + (power >> 6) as u8,
+            b'0' + (power & 63) as u8,
+        ]);
+        if largest_first {
+            out.extend(digits[..=last].iter().map(|digit| b'0' + b'9' - digit));
+        } else {
+            out.extend_from_slice(&digits[..=last]);
+        }
+        out.push(if largest_first { b'~' } else { b'!' });
+    });
+}
+
+/// Holds how many rows to keep.
+#[derive(Clone)]
+struct Top(usize);
+
+#[derive(Clone, Default)]
+struct Best {
+    /// Entries, each followed by [`ITEM_END`].
+    entries: Vec<u8>,
+    count: usize,
+    /// The start of the worst entry that is kept, once enough are; a later start has no chance.
+    bar: Option<std::num::NonZeroU64>,
+}
+
+fn entries(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    memchr::memchr_iter(ITEM_END, list)
+        .map(move |end| &list[std::mem::replace(&mut start, end + 1)..end])
+}
+
+#[inline]
+fn start_of(entry: &[u8]) -> u64 {
+    let short = || std::array::from_fn(|at| entry.get(at).copied().unwrap_or(0));
+    u64::from_be_bytes(entry.first_chunk().copied().unwrap_or_else(short))
+}
+
+impl Top {
+    /// Pruning at twice the wanted number costs a constant time per row, as a heap would.
+    #[inline]
+    fn prune_if_doubled(&self, best: &mut Best) {
+        if best.count / 2 >= self.0 {
+            self.settle(best);
+        }
+    }
+}
+
+impl Measure for Top {
+    type State = Best;
+
+    #[inline]
+    fn add(&self, best: &mut Best, values: &Values, record: usize) {
+        let entry = values.texts.get(record);
+        if !entry.is_empty() && best.bar.is_none_or(|bar| start_of(entry) <= bar.get()) {
+            best.entries.reserve(entry.len() + 1);
+            best.entries.extend_from_slice(entry);
+            best.entries.push(ITEM_END);
+            best.count += 1;
+            self.prune_if_doubled(best);
+        }
+    }
+
+    fn merge(&self, best: &mut Best, other: &Best) {
+        best.entries.extend_from_slice(&other.entries);
+        best.count += other.count;
+        self.prune_if_doubled(best);
+    }
+
+    fn settle(&self, best: &mut Best) {
+        let mut sorted = Vec::with_capacity(best.count);
+        sorted.extend(entries(&best.entries).map(|entry| (start_of(entry), entry)));
+        if sorted.len() <= self.0 && sorted.is_sorted() {
+            return;
+        }
+        sorted.sort_unstable();
+        sorted.truncate(self.0);
+        let mut kept = Vec::with_capacity(best.entries.len());
+        for (_, entry) in &sorted {
+            kept.extend_from_slice(entry);
+            kept.push(ITEM_END);
+        }
+        let bar = sorted.get(self.0 - 1).and_then(|(start, _)| (*start).try_into().ok());
+        *best = Best { count: sorted.len(), entries: kept, bar };
+    }
+
+    fn encode(&self, best: &Best, cells: &mut Cells) {
+        cells.write_list(entries(&best.entries), |entry, cell| {
+            cell.extend_from_slice(entry);
+            cell.push(ITEM_END);
+        });
+    }
+
+    fn decode(&self, cell: &[u8]) -> Option<Best> {
+        cell.ends_with(&[ITEM_END]).then(|| Best {
+            entries: cell.to_vec(),
+            count: entries(cell).count(),
+            bar: None,
+        })
+    }
+
+    /// The entries as they are: [`values`] takes them apart for the chosen format.
+    fn present(&self, best: &Best, out: &mut Vec<u8>) {
+        out.extend_from_slice(&best.entries);
+    }
+
+    fn heap(best: &Best) -> usize {
+        best.entries.capacity().next_multiple_of(16)
+    }
+}
+
+/// The values of a presented group, best first; each is escaped fields joined by `JOIN`.
+pub fn values(presented: &[u8]) -> impl Iterator<Item = &[u8]> {
+    entries(presented)
+        .map(|entry| entry.find_byte(VALUE_START).map_or(entry, |at| &entry[at + 1..]))
+}

@@ -1,0 +1,145 @@
+//! A batch of keys with their states: what lines are read into, and written from.
+
+use anyhow::{Result, bail};
+
+use crate::line::Schema;
+use crate::measure::{Cells, Column};
+use crate::strings::Strings;
+
+/// The cells of one line hold about this much at most, which keeps it under 1 MiB.
+pub const LINE_CELLS: usize = 256 << 10;
+
+/// Keys and states. Row `r` has the slots from `r * scopes` on in every column.
+pub struct Rows<'a> {
+    /// What the states mean.
+    pub schema: &'a Schema,
+    /// One for each row.
+    pub keys: Strings,
+    /// One for each measure.
+    pub columns: Vec<Box<dyn Column>>,
+    scopes: usize,
+    /// The rows that have states, which may be more than have keys.
+    room: usize,
+}
+
+impl<'a> Rows<'a> {
+    /// No rows yet.
+    pub fn new(schema: &'a Schema) -> Self {
+        Self {
+            schema,
+            keys: Strings::default(),
+            columns: schema.columns(),
+            scopes: schema.scopes(),
+            room: 0,
+        }
+    }
+
+    /// Adds a row with empty states.
+    #[inline]
+    pub fn push(&mut self, key: &[u8]) {
+        self.keys.push(key);
+        if self.keys.len() > self.room {
+            self.make_room(self.room + 256);
+        }
+    }
+
+    fn make_room(&mut self, rows: usize) {
+        self.room = rows;
+        self.columns.iter_mut().for_each(|column| column.resize(rows * self.scopes));
+    }
+
+    /// Drops all rows.
+    pub fn clear(&mut self) {
+        self.keys.truncate(0);
+        self.make_room(0);
+    }
+
+    /// Drops all rows but the last.
+    pub fn keep_last(&mut self) {
+        let Some(key) = self.keys.last().map(<[u8]>::to_vec) else { return };
+        let dropped = self.keys.len() - 1;
+        self.columns.iter_mut().for_each(|column| column.drop_first(dropped * self.scopes));
+        self.room -= dropped;
+        self.keys.truncate(0);
+        self.keys.push(&key);
+    }
+
+    /// Merges a line's cells into a row, and says whether they fit the schema.
+    #[inline]
+    pub fn decode(&mut self, row: usize, cells: &[u8]) -> bool {
+        let mut cells = cells.split(|&byte| byte == b'\t');
+        for column in &mut self.columns {
+            for slot in row * self.scopes..(row + 1) * self.scopes {
+                if !cells.next().is_some_and(|cell| column.decode(slot, cell)) {
+                    return false;
+                }
+            }
+        }
+        cells.next().is_none()
+    }
+
+    /// Writes the first `rows` rows as lines, and returns how many lines that took: a state that
+    /// overfills `line_cells` bytes spans several.
+    pub fn encode(&mut self, rows: usize, line_cells: usize, out: &mut Vec<u8>) -> usize {
+        let width = self.columns.len() * self.scopes;
+        let mut cells = Cells { line: out, limit: line_cells / width, overflow: Vec::new() };
+        let mut overflow = Vec::new();
+        let mut lines = rows;
+        for (row, key) in self.keys.iter().take(rows).enumerate() {
+            cells.line.extend_from_slice(key);
+            for (index, column) in self.columns.iter_mut().enumerate() {
+                for scope in 0..self.scopes {
+                    cells.line.push(b'\t');
+                    column.encode(row * self.scopes + scope, &mut cells);
+                    if !cells.overflow.is_empty() {
+                        let position = index * self.scopes + scope;
+                        overflow.extend(cells.overflow.drain(..).map(|cell| (position, cell)));
+                    }
+                }
+            }
+            cells.line.extend_from_slice(self.schema.ending());
+            cells.line.push(b'\n');
+            while let Some((position, cell)) = overflow.pop() {
+                let (before, after) =
+                    (vec![b'\t'; position + 1], vec![b'\t'; width - position - 1]);
+                cells
+                    .line
+                    .extend([key, &before, &cell, &after, self.schema.ending(), b"\n"].concat());
+                lines += 1;
+            }
+        }
+        lines
+    }
+
+    /// The bytes that the states hold outside their lists.
+    pub fn heap(&self) -> usize {
+        self.columns.iter().map(|column| column.heap()).sum()
+    }
+
+    /// Refuses a row whose states alone outgrow `memory`.
+    pub fn check_size(&mut self, memory: usize) -> Result<()> {
+        // Below this, a state is small whatever the limit.
+        let memory = memory.max(1 << 20);
+        if self.heap() <= memory {
+            return Ok(());
+        }
+        for (row, key) in self.keys.iter().enumerate() {
+            let slots = row * self.scopes..(row + 1) * self.scopes;
+            let heap = |column: &mut Box<dyn Column>| {
+                slots.clone().map(|slot| column.settled_heap(slot)).sum::<usize>()
+            };
+            if self.columns.iter_mut().map(heap).sum::<usize>() > memory {
+                let (key, limit) = (crate::present::quote_key(key), memory >> 20);
+                if self.schema.is_rank() {
+                    bail!(
+                        "the rows of the group {key} outgrow --memory ({limit} MiB); keep fewer with --top, or raise --memory"
+                    );
+                }
+                bail!(
+                    "the distinct values of {key} outgrow --memory ({limit} MiB); use --approx-distinct, or raise --memory"
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! Many byte strings in one buffer, so that a batch costs no allocation per record.
+
+use crate::simd::Padded;
+
+/// A list of byte strings. The next one is built in [`Strings::open`], then closed.
+#[derive(Clone, Debug)]
+pub struct Strings {
+    bytes: Vec<u8>,
+    /// Where each string starts, then where the open one does.
+    bounds: Vec<usize>,
+}
+
+impl Default for Strings {
+    fn default() -> Self {
+        Self { bytes: Vec::new(), bounds: vec![0] }
+    }
+}
+
+impl Strings {
+    /// The number of closed strings.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    /// Whether no string is closed.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The string at `index`.
+    #[inline]
+    pub fn get(&self, index: usize) -> &[u8] {
+        &self.bytes[self.bounds[index]..self.bounds[index + 1]]
+    }
+
+    /// The string at `index`, with the later ones as padding.
+    #[inline]
+    pub fn padded(&self, index: usize) -> Padded<'_> {
+        Padded::within(&self.bytes, self.bounds[index], self.bounds[index + 1])
+    }
+
+    /// Whether any string has this byte.
+    pub fn holds(&self, byte: u8) -> bool {
+        memchr::memchr(byte, &self.bytes).is_some()
+    }
+
+    /// The last closed string.
+    #[inline]
+    pub fn last(&self) -> Option<&[u8]> {
+        self.len().checked_sub(1).map(|index| self.get(index))
+    }
+
+    /// The strings, in order.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.bounds.windows(2).map(|bounds| &self.bytes[bounds[0]..bounds[1]])
+    }
+
+    /// The buffer to append the next string to. What it already holds must stay.
+    #[inline]
+    pub fn open(&mut self) -> &mut Vec<u8> {
+        &mut self.bytes
+    }
+
+    /// Makes a string of what was appended since the last one.
+    #[inline]
+    pub fn close(&mut self) {
+        self.bounds.push(self.bytes.len());
+    }
+
+    /// Appends a whole string.
+    #[inline]
+    pub fn push(&mut self, string: &[u8]) {
+        self.bytes.extend_from_slice(string);
+        self.close();
+    }
+
+    /// Appends the last string again.
+    pub fn repeat_last(&mut self) {
+        self.bytes.extend_from_within(self.bounds[self.len() - 1]..);
+        self.close();
+    }
+
+    /// Keeps the first `len` strings at most, and nothing of an open one.
+    pub fn truncate(&mut self, len: usize) {
+        self.bounds.truncate(len + 1);
+        self.bytes.truncate(self.bounds[self.len()]);
+    }
+}

@@ -1,0 +1,150 @@
+//! Keeps the threads' tables within the limit on memory, and merges all that they gathered.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+
+use super::Table;
+use super::merge::{MIN_LOOK_AHEAD, Run, Sink, merge};
+use super::sealed::Sealed;
+use super::spill::{Spill, SpillFile, SpillReader};
+use crate::line::Schema;
+use crate::path::Paths;
+use crate::rows::Rows;
+use crate::system::Resources;
+use crate::system::parallel::lock;
+
+/// Offsets within a table have 31 bits; this leaves room for the batch that crosses the limit.
+const MAX_TABLE: usize = 3 << 29;
+
+/// What becomes of a table that is full.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overflow {
+    /// It goes to the sink at once, which then gets a key more than once.
+    Flush,
+    /// It waits on disk, so that the sink gets each key once, in order.
+    Spill,
+}
+
+/// What the threads of one job share.
+pub struct Collector<'a> {
+    schema: &'a Schema,
+    paths: Option<&'a Paths>,
+    resources: Resources,
+    overflow: Overflow,
+    sink: &'a dyn Sink,
+    spill_file: Mutex<Option<Arc<SpillFile>>>,
+    spills: Mutex<Vec<Spill>>,
+    finished: Mutex<Vec<Sealed>>,
+    flushes: AtomicU64,
+}
+
+impl<'a> Collector<'a> {
+    /// With `paths`, each key also counts on its ancestors.
+    pub fn new(
+        schema: &'a Schema,
+        paths: Option<&'a Paths>,
+        resources: Resources,
+        overflow: Overflow,
+        sink: &'a dyn Sink,
+    ) -> Self {
+        let (spill_file, spills, finished, flushes) = Default::default();
+        Self { schema, paths, resources, overflow, sink, spill_file, spills, finished, flushes }
+    }
+
+    /// An empty table for one thread.
+    pub fn table(&self) -> Table<'a> {
+        Table::new(self.schema, self.paths)
+    }
+
+    /// Empties a table if it has used up its share of memory. To be called after each batch.
+    pub fn relieve(&self, table: &mut Table<'a>) -> Result<()> {
+        if table.memory() <= MAX_TABLE.min(self.resources.memory / self.resources.threads) {
+            return Ok(());
+        }
+        let sealed = Sealed::new(std::mem::replace(table, self.table()));
+        self.flushes.fetch_add(1, Ordering::Relaxed);
+        let runs = vec![Run::Memory(&sealed, 0..0)];
+        match self.overflow {
+            Overflow::Flush => merge(runs, self.schema, 1, self.resources.memory, self.sink),
+            Overflow::Spill => self.spill(runs, 1),
+        }
+    }
+
+    /// Takes the table of a thread that has no more input.
+    pub fn keep(&self, table: Table) {
+        if table.tree.nodes.len() > 0 {
+            let sealed = Sealed::new(table);
+            lock(&self.finished).push(sealed);
+        }
+    }
+
+    /// Merges everything into the sink, and returns how many times tables were emptied.
+    pub fn finish(self) -> Result<u64> {
+        let Resources { threads, memory } = self.resources;
+        let mut finished = std::mem::take(&mut *lock(&self.finished));
+        let flushes = self.flushes.load(Ordering::Relaxed) + u64::from(!finished.is_empty());
+        if flushes == 0 {
+            return Ok(0);
+        }
+        // A round holds each line about four times: read, decoded, merged and formatted.
+        let need = |spill: &Spill| 4 * threads * (MIN_LOOK_AHEAD + spill.longest_line);
+        let total_need = || lock(&self.spills).iter().map(need).sum::<usize>();
+        let file = lock(&self.spill_file).clone();
+        let read = |spill| {
+            Run::Disk(SpillReader::new(file.as_deref().expect("a file for the spills"), spill))
+        };
+
+        if total_need() > memory / 8 {
+            self.spill(finished.iter().map(|table| Run::Memory(table, 0..0)).collect(), threads)?;
+            finished.clear();
+        }
+        let room = memory.max(8 << 20);
+        while total_need() > room && lock(&self.spills).len() > 2 {
+            let mut spills = lock(&self.spills);
+            let mut needed = 0;
+            let fitting = spills.iter().take_while(|spill| {
+                needed += need(spill);
+                needed <= room
+            });
+            let count = fitting.count().max(2);
+            let runs = spills.drain(..count).map(read).collect();
+            drop(spills);
+            self.spill(runs, threads)?;
+        }
+
+        let mut runs: Vec<_> = lock(&self.spills).drain(..).map(read).collect();
+        runs.extend(finished.iter().map(|table| Run::Memory(table, 0..0)));
+        let is_small = file.is_none() && finished.iter().map(Sealed::len).sum::<usize>() < 64;
+        merge(runs, self.schema, if is_small { 1 } else { threads }, memory, self.sink)?;
+        Ok(flushes)
+    }
+
+    fn spill(&self, runs: Vec<Run>, threads: usize) -> Result<()> {
+        let file = match &mut *lock(&self.spill_file) {
+            Some(file) => file.clone(),
+            none => none.insert(Arc::new(SpillFile::create()?)).clone(),
+        };
+        let sink = SpillSink { file, spill: Mutex::default() };
+        merge(runs, self.schema, threads, self.resources.memory, &sink)?;
+        lock(&self.spills).push(std::mem::take(&mut lock(&sink.spill)));
+        Ok(())
+    }
+}
+
+struct SpillSink {
+    file: Arc<SpillFile>,
+    spill: Mutex<Spill>,
+}
+
+impl Sink for SpillSink {
+    fn format(&self, rows: &mut Rows, count: usize, out: &mut Vec<u8>) -> Result<()> {
+        rows.encode(count, usize::MAX, out);
+        Ok(())
+    }
+
+    fn write(&self, lines: &[u8]) -> Result<()> {
+        self.file.append(&mut lock(&self.spill), lines)
+    }
+}

@@ -1,0 +1,195 @@
+//! A hash set of keys, built for look-ups in batches: each step of a batch starts to load what
+//! the next step needs, so that cache misses overlap.
+//!
+//! Siblings share the start of their keys. An entry points to that start in a buffer of prefixes
+//! and holds only the rest, which keeps a listing in a third of the memory.
+
+use std::ops::Range;
+
+use crate::simd::prefetch;
+
+const HEADER: usize = 16;
+
+/// A stretch of the prefix buffer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Prefix {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Prefix {
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+/// One key: `prefix`, then `name`.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry<'a> {
+    pub id: u32,
+    pub prefix: Prefix,
+    pub name: &'a [u8],
+}
+
+impl Entry<'_> {
+    #[inline(always)]
+    pub fn is(&self, key: &[u8], prefixes: &[u8]) -> bool {
+        let Some((start, rest)) = key.split_at_checked(self.prefix.len as usize) else {
+            return false;
+        };
+        *rest == *self.name && *start == prefixes[self.prefix.range()]
+    }
+}
+
+/// Entries one after the other, each found by its offset. None is at offset 0.
+#[derive(Debug)]
+pub struct Entries(Vec<u8>);
+
+impl Entries {
+    #[inline(always)]
+    pub fn get(&self, offset: u32) -> Entry<'_> {
+        let (header, rest) = self.0[offset as usize..].split_at(HEADER);
+        let word = |index: usize| u32::from_le_bytes(header.as_chunks().0[index]);
+        Entry {
+            id: word(0),
+            prefix: Prefix { start: word(1), len: word(2) },
+            name: &rest[..word(3) as usize],
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, offset: u32) {
+        prefetch(&self.0, offset as usize);
+        prefetch(&self.0, offset as usize + 2 * HEADER);
+    }
+
+    /// Every entry with its offset, in the order of their ids.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, Entry<'_>)> {
+        let mut next = 1;
+        std::iter::from_fn(move || {
+            let offset = Some(next as u32).filter(|_| next < self.0.len())?;
+            let entry = self.get(offset);
+            next += HEADER + entry.name.len();
+            Some((offset, entry))
+        })
+    }
+}
+
+/// Gives each key an id, counting from 0.
+#[derive(Debug)]
+pub struct KeySet {
+    /// A hash in the high half and an entry's offset in the low one, or 0. Probed linearly, from
+    /// the hash's top bits, so that growing reads and writes in order.
+    slots: Vec<u64>,
+    shift: u32,
+    len: usize,
+    entries: Entries,
+}
+
+impl Default for KeySet {
+    fn default() -> Self {
+        Self { slots: vec![0; 64], shift: 32 - 6, len: 0, entries: Entries(vec![0]) }
+    }
+}
+
+impl KeySet {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn entries(&self) -> &Entries {
+        &self.entries
+    }
+
+    pub fn into_entries(self) -> Entries {
+        self.entries
+    }
+
+    pub fn entry_bytes(&self) -> usize {
+        self.entries.0.len()
+    }
+
+    /// The most that the slots take while `more` keys are added.
+    pub fn slot_bytes(&self, more: usize) -> usize {
+        size_of_val(&self.slots[..]) * if self.len + more > self.capacity() { 3 } else { 1 }
+    }
+
+    /// A set that fits the cache stays sparse, since there a collision costs more than a slot.
+    fn capacity(&self) -> usize {
+        if self.slots.len() < 1 << 16 { self.slots.len() / 4 } else { self.slots.len() / 10 * 7 }
+    }
+
+    /// The entries that have this hash.
+    #[inline(always)]
+    fn candidates(&self, hash: u32) -> impl Iterator<Item = u32> {
+        let mut index = (hash >> self.shift) as usize;
+        std::iter::from_fn(move || {
+            loop {
+                let slot = Some(self.slots[index]).filter(|&slot| slot != 0)?;
+                index = (index + 1) & (self.slots.len() - 1);
+                if (slot >> 32) as u32 == hash {
+                    return Some(slot as u32);
+                }
+            }
+        })
+    }
+
+    /// Loads what these look-ups need, and lists the likely entry of each, or 0.
+    pub fn guess(&self, hashes: &[u32], prefixes: &[u8], guesses: &mut Vec<u32>) {
+        hashes.iter().for_each(|hash| prefetch(&self.slots, (hash >> self.shift) as usize));
+        guesses.clear();
+        guesses.extend(hashes.iter().map(|&hash| {
+            let offset = self.candidates(hash).next().unwrap_or(0);
+            self.entries.prefetch(offset);
+            offset
+        }));
+        for &offset in guesses.iter().filter(|&&offset| offset != 0) {
+            let prefix = self.entries.get(offset).prefix.range();
+            prefetch(prefixes, prefix.start);
+            prefetch(prefixes, prefix.end);
+        }
+    }
+
+    #[inline]
+    pub fn find(&self, key: &[u8], hash: u32, prefixes: &[u8]) -> Option<Entry<'_>> {
+        self.candidates(hash)
+            .map(|offset| self.entries.get(offset))
+            .find(|entry| entry.is(key, prefixes))
+    }
+
+    /// Adds a key that is not there yet, and returns its id.
+    #[inline]
+    pub fn insert(&mut self, hash: u32, prefix: Prefix, name: &[u8]) -> u32 {
+        if self.len == self.capacity() {
+            self.grow();
+        }
+        let id = self.len as u32;
+        self.len += 1;
+        self.place(u64::from(hash) << 32 | self.entries.0.len() as u64);
+        let header = [id, prefix.start, prefix.len, name.len() as u32].map(u32::to_le_bytes);
+        self.entries.0.extend_from_slice(header.as_flattened());
+        self.entries.0.extend_from_slice(name);
+        id
+    }
+
+    #[inline]
+    fn place(&mut self, slot: u64) {
+        let mut index = (slot >> 32 >> self.shift) as usize;
+        while self.slots[index] != 0 {
+            index = (index + 1) & (self.slots.len() - 1);
+        }
+        self.slots[index] = slot;
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let doubled = vec![0; 2 * self.slots.len()];
+        self.shift -= 1;
+        for slot in std::mem::replace(&mut self.slots, doubled) {
+            if slot != 0 {
+                self.place(slot);
+            }
+        }
+    }
+}

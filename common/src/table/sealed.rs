@@ -1,0 +1,144 @@
+//! A finished table: rolled up, in order, and ready to be merged.
+
+use std::ops::Range;
+
+use super::Table;
+use super::key_set::Entries;
+use super::order::{Keys, MARK_BYTES, Order};
+use super::tree::{NO_FOLDER, Tree};
+use crate::measure::Column;
+use crate::rows::Rows;
+use crate::simd::prefetch;
+use crate::strings::Strings;
+
+pub struct Sealed {
+    entries: Entries,
+    prefixes: Vec<u8>,
+    order: Order,
+    own: Vec<Box<dyn Column>>,
+    slots: u32,
+    /// For each measure, each folder's descendants.
+    below: Vec<Box<dyn Column>>,
+    /// For each node, its id as a folder. Empty without a hierarchy.
+    as_folder: Vec<u32>,
+}
+
+impl Sealed {
+    pub fn new(table: Table) -> Self {
+        let Table { tree, columns: mut own, slots, hierarchy, .. } = table;
+        let Tree { nodes, parents, folders, prefixes, .. } = { tree };
+        let entries = nodes.into_entries();
+
+        let mut below: Vec<_> = own.iter().map(|column| column.fresh()).collect();
+        let has_parent = |&(folder, _): &(u32, u32)| folder != NO_FOLDER;
+        for (below, own) in below.iter_mut().zip(&mut own).filter(|_| hierarchy) {
+            below.resize(folders.len());
+            own.settle_all();
+            let nodes = parents.iter().copied().zip(0..);
+            in_batches(nodes.filter(has_parent), |pairs| below.merge(&**own, pairs));
+            // Backwards, so that a folder is complete before it joins its parent.
+            let upwards = folders
+                .iter()
+                .enumerate()
+                .rev()
+                .map(|(id, folder)| (parents[folder.node as usize], id as u32));
+            in_batches(upwards.filter(has_parent), |pairs| below.merge_within(pairs));
+        }
+
+        let heap: usize = own.iter().chain(&below).map(|column| column.heap()).sum();
+        let row_bytes = 32 * own.len() + heap / parents.len().max(1);
+        let keys = Keys {
+            entries: &entries,
+            parents: &parents,
+            folders: &folders,
+            prefixes: &prefixes,
+            hides: hierarchy,
+        };
+        let order = keys.order(row_bytes);
+
+        let mut as_folder = if hierarchy { parents } else { Vec::new() };
+        as_folder.fill(NO_FOLDER);
+        for (folder, id) in folders.iter().zip(0..) {
+            as_folder[folder.node as usize] = id;
+        }
+        Self { entries, prefixes, order, own, slots: slots as u32, below, as_folder }
+    }
+
+    pub fn len(&self) -> usize {
+        self.order.rows.len()
+    }
+
+    fn key_parts(&self, offset: u32) -> (&[u8], &[u8]) {
+        let entry = self.entries.get(offset);
+        (&self.prefixes[entry.prefix.range()], entry.name)
+    }
+
+    pub fn key(&self, row: usize) -> Vec<u8> {
+        <[&[u8]; 2]>::from(self.key_parts(self.order.rows[row])).concat()
+    }
+
+    /// Where a stretch of about `bytes` that starts at row `start` ends.
+    pub fn stretch_end(&self, start: usize, bytes: usize) -> usize {
+        let next = self.order.marks.partition_point(|&mark| mark as usize <= start);
+        self.order.marks.get(next + bytes / MARK_BYTES).map_or(self.len(), |&mark| mark as usize)
+    }
+
+    /// The end of those of `rows` whose keys are not above `last`.
+    pub fn end_through(&self, rows: Range<usize>, last: &[u8]) -> usize {
+        rows.start
+            + self.order.rows[rows].partition_point(|&offset| {
+                let (prefix, name) = self.key_parts(offset);
+                prefix.iter().chain(name).le(last)
+            })
+    }
+
+    /// Appends the keys of some rows, and their nodes.
+    pub fn list(&self, rows: Range<usize>, keys: &mut Strings, nodes: &mut Vec<u32>) {
+        const LOOKAHEAD: usize = 16;
+        let offsets = &self.order.rows[rows];
+        for (index, &offset) in offsets.iter().enumerate() {
+            if let Some(&far) = offsets.get(index + 2 * LOOKAHEAD) {
+                self.entries.prefetch(far);
+                let near = self.entries.get(offsets[index + LOOKAHEAD]);
+                prefetch(&self.prefixes, near.prefix.start as usize);
+                prefetch(&self.as_folder, near.id as usize);
+            }
+            let entry = self.entries.get(offset);
+            keys.open().extend_from_slice(&self.prefixes[entry.prefix.range()]);
+            keys.push(entry.name);
+            nodes.push(entry.id);
+        }
+    }
+
+    /// Merges the states of each node into its target among `rows`.
+    pub fn merge_into(&self, nodes: &[u32], targets: &[u32], rows: &mut Rows) {
+        let scopes = rows.schema.scopes() as u32;
+        let (mut own, mut below) = (Vec::with_capacity(nodes.len()), Vec::new());
+        for (&node, &row) in nodes.iter().zip(targets) {
+            for scope in 0..self.slots {
+                own.push((row * scopes + scope, node * self.slots + scope));
+            }
+            if let Some(&folder) =
+                self.as_folder.get(node as usize).filter(|&&folder| folder != NO_FOLDER)
+            {
+                below.push((row * scopes + 1, folder));
+            }
+        }
+        for (index, column) in rows.columns.iter_mut().enumerate() {
+            column.merge(&*self.own[index], &own);
+            column.merge(&*self.below[index], &below);
+        }
+    }
+}
+
+fn in_batches(mut pairs: impl Iterator<Item = (u32, u32)>, mut merge: impl FnMut(&[(u32, u32)])) {
+    let mut batch = Vec::new();
+    loop {
+        batch.clear();
+        batch.extend(pairs.by_ref().take(4096));
+        if batch.is_empty() {
+            return;
+        }
+        merge(&batch);
+    }
+}
