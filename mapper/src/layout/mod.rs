@@ -1,0 +1,375 @@
+//! A job's one layout, settled from its first lines. What is plain needs no option; what is
+//! ambiguous is an error that names the option that decides it.
+
+mod delimiter;
+mod furniture;
+mod header;
+pub mod manifest;
+mod needs;
+mod numbers;
+mod sample;
+
+use anyhow::{Result, bail};
+use bstr::ByteSlice;
+use clap::ValueEnum;
+use pathroll_common::escape::{quote, to_text, unescape};
+use pathroll_common::job::{ColumnName, DecimalMark, Job, JobKind, ReadingFlags, Settings};
+use pathroll_common::system::task;
+use pathroll_common::usage;
+
+pub use furniture::Furniture;
+
+use crate::record::{Dialect, NO_DELIMITER, tuples};
+use furniture::Suspects;
+use header::{Clues, Verdict};
+use needs::Needs;
+use sample::Row;
+
+/// The records that settle a layout, if the sample has so many.
+const ROWS: usize = 1000;
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub flags: ReadingFlags,
+    pub dialect: Dialect,
+    /// The number of fields in a record; with `--ignore-rest`, the number that is used.
+    pub width: usize,
+    pub path: Option<usize>,
+    /// The number of fields in a tuple of `--bag`, and whether the last takes surplus commas.
+    pub tuple_fields: Option<usize>,
+    pub tuples_are_greedy: bool,
+    /// Whether a record in the sample spans lines, so that Hadoop must not split files.
+    pub has_long_records: bool,
+    /// The column that holds the path, or else the first.
+    key: usize,
+    /// The file that the sample is from.
+    file: usize,
+    needs: Needs,
+    separator: Vec<u8>,
+    titles: Vec<Row>,
+    header: Option<Row>,
+    /// The columns' names, in lower case.
+    names: Vec<Vec<u8>>,
+    suspects: Suspects,
+    mark: DecimalMark,
+    /// Signs, each for one column or for all.
+    currencies: Vec<(Option<usize>, Vec<u8>)>,
+}
+
+impl Layout {
+    /// Settles the layout from `sample`, the first lines of the file with this index.
+    pub fn settle(job: &Job, sample: &[u8], file: usize) -> Result<Self> {
+        let flags = &job.flags.reading;
+        let needs = Needs::of(job);
+        // One task's guess could differ from another's.
+        let guesses = !flags.pinned && !task::is_task();
+        let delimiter = match flags.delimiter {
+            Some(delimiter) => delimiter,
+            None => {
+                refuse_json(sample)?;
+                let shown = delimiter::settle(sample, job, &needs)?;
+                if !guesses && ![b',', NO_DELIMITER].contains(&shown) {
+                    bail!(
+                        "a task guesses no delimiter, and these lines have no commas between their fields; give --delimiter {}",
+                        delimiter::name(shown)
+                    );
+                }
+                if guesses { shown } else { b',' }
+            }
+        };
+        let dialect = Dialect::new(delimiter, flags);
+        let row_of = |line: &String| {
+            let mut text = Vec::new();
+            unescape(line.as_bytes(), &mut text);
+            sample::rows(&text, &dialect, 1).pop()
+        };
+        let mut layout = Self {
+            titles: flags.title.iter().filter_map(row_of).collect(),
+            header: flags.header_line.as_ref().and_then(row_of),
+            flags: flags.clone(),
+            dialect,
+            width: usize::MAX,
+            path: None,
+            tuple_fields: job.flags.rank.tuple_fields.map(usize::from),
+            tuples_are_greedy: job.flags.rank.tuple_fields.is_some(),
+            has_long_records: false,
+            key: needs
+                .path
+                .as_ref()
+                .and_then(ColumnName::number)
+                .map_or(usize::from(job.has_paths()), |number| number - 1),
+            file,
+            needs,
+            separator: job.paths.written_separator().to_vec(),
+            names: Vec::new(),
+            suspects: Suspects::new([].into_iter()),
+            mark: DecimalMark::Point,
+            currencies: Vec::new(),
+        };
+
+        let mut rows = sample::rows(sample, &layout.dialect, if flags.pinned { 0 } else { ROWS });
+        layout.has_long_records = rows.iter().any(|row| row.raw.find_byteset(b"\r\n").is_some());
+        rows.retain(|row| !layout.titles.iter().any(|title| title.names() == row.names()));
+        layout.settle_header(&mut rows, guesses)?;
+        layout.settle_width(&rows, sample.trim_ascii().is_empty());
+        if job.has_paths() {
+            layout.path = Some(layout.settle_path(&rows, guesses)?);
+        }
+        layout.key = layout.path.unwrap_or(0);
+        layout.settle_numbers(if guesses { &rows } else { &[] })?;
+        if let Some(bag) = &job.flags.rank.bag {
+            layout.settle_tuples(layout.index(bag)?, &rows, job);
+        }
+        if flags.ignore_rest && (job.kind != JobKind::Rank || !job.flags.rank.values.is_empty()) {
+            let used = layout
+                .needs
+                .all
+                .iter()
+                .filter_map(|column| layout.index(column).ok())
+                .chain([layout.key]);
+            layout.width = 1 + used.max().unwrap_or(0);
+        }
+
+        let lines = layout.titles.iter().chain(&layout.header).map(|row| row.cell(layout.key));
+        let asked = layout
+            .needs
+            .all
+            .iter()
+            .filter(|column| column.number().is_none())
+            .map(|column| column.as_str().as_bytes());
+        let names = layout
+            .names
+            .iter()
+            .map(Vec::as_slice)
+            .chain(asked)
+            .chain([&b"path"[..]])
+            .filter(|_| !flags.no_header);
+        layout.suspects = Suspects::new(lines.chain(names));
+        Ok(layout)
+    }
+
+    /// `--header` speaks of the first file only: later ones may be the rest of one that was split.
+    fn clues(&self, is_first: bool) -> Clues<'_> {
+        Clues {
+            flags: &self.flags,
+            forced: self.flags.header && is_first,
+            needs: &self.needs,
+            separator: &self.separator,
+            key: self.key,
+        }
+    }
+
+    /// Takes the titles and the header out of `rows`, and names the columns.
+    fn settle_header(&mut self, rows: &mut Vec<Row>, guesses: bool) -> Result<()> {
+        let is_midway = task::is_task() && task::starts_midway();
+        match if is_midway { Verdict::NoHeader } else { self.clues(true).judge(rows) } {
+            Verdict::NoHeader => {}
+            Verdict::Header(index) => {
+                self.titles.extend(rows.drain(..index));
+                let header = rows.remove(0);
+                rows.retain(|row| row.names() != header.names());
+                self.header = Some(header);
+            }
+            Verdict::Doubt(index) => {
+                let Row { raw, line, .. } = &rows[index];
+                let comment = if raw.starts_with(b"#") { ", or --comment '#'" } else { "" };
+                bail!(
+                    "line {}: {} could be a header or a record; give --header or --no-header{comment}",
+                    line + 1,
+                    quote(raw)
+                );
+            }
+            Verdict::TitleAlone => {
+                bail!(
+                    "{} looks like a title, but no header follows; skip it with --title, or give --no-header if it is a record",
+                    quote(&rows[0].raw)
+                );
+            }
+        }
+        let listed = self.flags.columns.as_ref().map(|columns| {
+            columns.split(',').map(|name| name.trim().to_lowercase().into_bytes()).collect()
+        });
+        let written = self.header.as_ref().map(Row::names);
+        let serves = |names: &Vec<Vec<u8>>| {
+            self.needs.all.iter().all(|column| {
+                column.number().is_some()
+                    || names.iter().any(|name| name == column.as_str().as_bytes())
+            })
+        };
+        // Other tasks do not see this header, so it may not name anything.
+        let written = written.filter(|_| guesses || self.flags.pinned);
+        self.names = written.clone().filter(serves).or(listed).or(written).unwrap_or_default();
+        Ok(())
+    }
+
+    fn settle_width(&mut self, rows: &[Row], is_empty: bool) {
+        let fewest = if self.flags.greedy_path {
+            rows.iter().map(|row| row.cells.len()).min()
+        } else {
+            None
+        };
+        let wide_enough =
+            rows.iter().map(|row| row.cells.len()).filter(|&len| len >= self.needs.width);
+        let has_columns = rows.iter().any(|row| row.cells.len() > 1);
+        let usual = sample::mode(wide_enough.filter(|&len| len > 1 || !has_columns))
+            .map(|(width, _)| width);
+        let named = self
+            .header
+            .as_ref()
+            .map(|header| header.names().len())
+            .or(Some(self.names.len()))
+            .filter(|&len| len > 0);
+        self.width = match (self.flags.fields, named, usual) {
+            (Some(fields), ..) => fields.into(),
+            // Some programs end the header with a delimiter, or the records, or both.
+            (None, Some(named), Some(usual))
+                if usual > named
+                    && self.header.as_ref().is_some_and(|header| header.cells.len() == usual) =>
+            {
+                usual
+            }
+            (None, Some(named), Some(usual))
+                if usual > named && rows.iter().all(|row| row.names().len() <= named) =>
+            {
+                usual
+            }
+            (None, Some(named), _) => named,
+            // No record will come, so any column will do.
+            (None, None, None) if is_empty => u16::MAX.into(),
+            (None, None, usual) => fewest
+                .filter(|&len| len >= self.needs.width.max(2))
+                .or(usual)
+                .or(rows.first().map(|row| row.cells.len()))
+                .unwrap_or(2),
+        };
+    }
+
+    fn settle_path(&self, rows: &[Row], guesses: bool) -> Result<usize> {
+        let position = |names: &[Vec<u8>]| names.iter().position(|name| name == b"path");
+        if let Some(column) = &self.needs.path {
+            return self.index(column);
+        } else if let Some(index) = position(&self.names) {
+            return Ok(index);
+        }
+        // Our own results start with the path.
+        let index = if self.flags.escaped { 0 } else { self.width.min(2) - 1 };
+        if let Some(header) = self.header.as_ref().filter(|header| {
+            !guesses && position(&header.names()).is_some_and(|named| named != index)
+        }) {
+            bail!(
+                "only this task sees the header {}, which moves the path; give all tasks its names with --columns",
+                quote(&header.raw)
+            );
+        }
+        let is_nested = |index: usize| {
+            rows.iter().any(|row| {
+                row.cells.len() == self.width && row.cell(index).contains_str(&self.separator)
+            })
+        };
+        if !is_nested(index)
+            && let Some(other) =
+                (0..rows.first().map_or(0, |_| self.width)).find(|&other| is_nested(other))
+        {
+            bail!(
+                "column {} holds no {}, but column {} does; say which is the path with --path",
+                index + 1,
+                quote(&self.separator),
+                other + 1
+            );
+        }
+        Ok(index)
+    }
+
+    fn settle_tuples(&mut self, bag: usize, rows: &[Row], job: &Job) {
+        let lengths = rows
+            .iter()
+            .filter_map(|row| tuples(row.cell(bag)))
+            .flatten()
+            .map(|tuple| tuple.split_str(",").count());
+        self.tuple_fields =
+            self.tuple_fields.or(job.flags.rank.usual_tuple_fields).or(lengths.min());
+    }
+
+    /// The header as it is written.
+    pub fn header_line(&self) -> Option<&[u8]> {
+        self.header.as_ref().map(|header| &header.raw[..])
+    }
+
+    /// Where a column is.
+    pub fn index(&self, column: &ColumnName) -> Result<usize> {
+        let mut named =
+            (0..self.names.len()).filter(|&index| self.names[index] == column.as_str().as_bytes());
+        let is_unseen = self.width == usize::from(u16::MAX);
+        match (column.number(), named.next(), named.next()) {
+            (Some(number), ..) if number <= self.width => Ok(number - 1),
+            (_, Some(index), None) if index < self.width => Ok(index),
+            (_, Some(first), Some(second)) => usage!(
+                "columns {} and {} are both named '{column}'; give the number instead",
+                first + 1,
+                second + 1
+            ),
+            (Some(_), ..) | (_, Some(_), None) => {
+                usage!(
+                    "there is no column {column}: records have {} (see --delimiter and --fields)",
+                    self.width
+                )
+            }
+            _ if is_unseen => Ok(0),
+            _ if self.names.is_empty() && task::is_task() => {
+                usage!("a task sees no header, so no column is named '{column}'; give --columns")
+            }
+            _ if self.names.is_empty() => usage!(
+                "no header names a column '{column}'; give its number, or name the columns with --columns"
+            ),
+            _ => usage!(
+                "no column is named '{column}'; there are {}",
+                quote(&self.names.join(&b", "[..]))
+            ),
+        }
+    }
+
+    /// The value that `--assume` gives a column that the input lacks.
+    pub fn assumed(&self, column: &ColumnName) -> Option<&str> {
+        let mut assumptions =
+            self.flags.assume.iter().filter_map(|assumption| assumption.split_once('='));
+        let (_, value) =
+            assumptions.find(|(name, _)| name.trim().to_lowercase() == column.as_str())?;
+        Some(value.trim()).filter(|_| self.index(column).is_err())
+    }
+
+    /// Writes the layout into a job's options, so that tasks that see other lines read them alike.
+    pub fn pin(&self, settings: &mut Settings) {
+        settings.set("pinned", true);
+        settings.set("delimiter", delimiter::name(self.dialect.delimiter));
+        settings.set("fields", self.width as i64);
+        settings.set(
+            "decimal",
+            self.mark
+                .to_possible_value()
+                .map(|mark| mark.get_name().to_owned())
+                .unwrap_or_default(),
+        );
+        let sign = |(column, sign): &(Option<usize>, Vec<u8>)| {
+            column.map_or(String::new(), |index| format!("{}:", index + 1)) + &to_text(sign)
+        };
+        settings.set("currency", self.currencies.iter().map(sign).collect::<Vec<_>>());
+        settings
+            .set("title", self.titles.iter().map(|title| to_text(&title.raw)).collect::<Vec<_>>());
+        if let Some(header) = &self.header {
+            settings.set("header-line", to_text(&header.raw));
+        }
+        if let Some(fields) = self.tuple_fields.filter(|_| !self.tuples_are_greedy) {
+            settings.set("usual-tuple-fields", fields as i64);
+        }
+    }
+}
+
+fn refuse_json(sample: &[u8]) -> Result<()> {
+    let mut signs = sample.iter().filter(|byte| !byte.is_ascii_whitespace());
+    if let (Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{' | b'[' | b'"')) =
+        (signs.next(), signs.next())
+    {
+        bail!("this is JSON; turn it into CSV or TSV first, for example with jq and @csv");
+    }
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! The key that a record counts on: its groups, then its node.
+
+use anyhow::Result;
+use pathroll_common::escape::{JOIN, quote};
+use pathroll_common::job::{Job, JobKind};
+use pathroll_common::path::{MAX_LEVELS, PathFault, Paths, Scratch};
+
+use super::filter::Filter;
+use super::number::is_missing;
+use super::{Bad, Record, time, write_text};
+use crate::layout::Layout;
+
+pub struct KeyPlan<'a> {
+    layout: &'a Layout,
+    paths: &'a Paths,
+    filter: Filter,
+    /// Each group's column and, if it holds times, how much of them is kept.
+    groups: Vec<(usize, Option<usize>)>,
+    directories: Option<Filter>,
+    by_parent: bool,
+}
+
+impl<'a> KeyPlan<'a> {
+    pub fn new(job: &'a Job, layout: &'a Layout) -> Result<Self> {
+        let groups = job
+            .groups()
+            .into_iter()
+            .map(|group| Ok((layout.index(&group.column)?, group.period.map(|(_, len)| len))));
+        Ok(Self {
+            layout,
+            paths: &job.paths,
+            filter: Filter::new(&job.flags.reading.filters, layout)?,
+            groups: groups.collect::<Result<_>>()?,
+            directories: job
+                .flags
+                .paths
+                .directory_if
+                .as_ref()
+                .map(|condition| Filter::new([condition], layout))
+                .transpose()?,
+            by_parent: job.kind == JobKind::Rank,
+        })
+    }
+
+    /// Appends the key, and says whether the record is wanted. If not, `out` is to be cut back.
+    #[inline(always)]
+    pub fn write(
+        &self,
+        record: &Record,
+        scratch: &mut Scratch,
+        out: &mut Vec<u8>,
+    ) -> Result<bool, Bad> {
+        if !self.filter.accepts(record)? {
+            return Ok(false);
+        }
+        for &(column, period) in &self.groups {
+            match period {
+                None => write_text(record.field(column), self.layout.flags.escaped, out)?,
+                Some(len) => self.write_period(record, column, len, out)?,
+            }
+            out.push(JOIN);
+        }
+        let Some(column) = self.layout.path else {
+            out.pop();
+            return Ok(true);
+        };
+        let path = record.field(column);
+        if path.bytes().is_empty() {
+            check_pathless(record, self.layout)?;
+        }
+        let start = out.len();
+        let directory =
+            self.directories.as_ref().map_or(Ok(false), |filter| filter.accepts(record))?;
+        match self.paths.write_key(path, directory, scratch, out) {
+            Ok(true) if self.by_parent => Ok(self.move_to_parent(start, out)),
+            Ok(wanted) => Ok(wanted),
+            Err(PathFault::TooLong) => Err(Bad::new(format!(
+                "the path {} is longer than the limit of 256 KiB",
+                quote(path.bytes())
+            ))),
+            Err(PathFault::TooDeep) => Err(Bad::new(format!(
+                "the path has more than {MAX_LEVELS} levels; cut it with --max-depth"
+            ))),
+        }
+    }
+
+    fn move_to_parent(&self, start: usize, out: &mut Vec<u8>) -> bool {
+        let mut rebuilt = Vec::new();
+        let Some(parent) =
+            self.paths.parent(&out[start..], &mut rebuilt).filter(|_| !Paths::is_hidden(out))
+        else {
+            return false;
+        };
+        let kept = if parent.shared > 0 { parent.key.len() } else { 0 };
+        out.truncate(start + kept);
+        out.append(&mut rebuilt);
+        true
+    }
+
+    fn write_period(
+        &self,
+        record: &Record,
+        column: usize,
+        len: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Bad> {
+        let text = record.field(column).bytes().trim_ascii();
+        let format = self.layout.flags.date_format.as_deref();
+        if time::write_period(text, format, len, out).is_some() || is_missing(text) {
+            return Ok(());
+        }
+        let problem = match format {
+            _ if time::write_period(text, format, 0, out).is_some() => "has no hour".to_owned(),
+            Some(format) => format!("does not fit --date-format '{format}'"),
+            None => {
+                "is no ISO time; say how it is written, as in --date-format '%d/%m/%Y'".to_owned()
+            }
+        };
+        Err(Bad::new(format!("{} in column {} {problem}", quote(text), column + 1)))
+    }
+}
+
+/// A record with no path counts on the root, but a spreadsheet's sum row would count all twice.
+#[cold]
+fn check_pathless(record: &Record, layout: &Layout) -> Result<(), Bad> {
+    let is_label = |field: &[u8]| {
+        let word = field.trim_ascii().strip_suffix(b":").unwrap_or(field.trim_ascii());
+        ["total", "totals", "subtotal", "grand total", "sum"]
+            .iter()
+            .any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
+    };
+    if record.fields().any(is_label) || layout.recognize(record, true).is_some() {
+        return Err(Bad::new(format!(
+            "{} is a row of totals, which would count every record twice",
+            quote(record.raw())
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Reads times, to group records by year, month, day or hour, in the zone as written.
+
+use jiff::civil::Date;
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
+
+/// Besides ISO, forms that cannot be misread: access logs, and the year first with slashes.
+const KNOWN_FORMATS: [&str; 4] = ["[%d/%b/%Y:%H", "%d/%b/%Y:%H", "%Y/%m/%d %H", "%Y/%m/%d"];
+
+/// Appends the first `len` bytes of the time's ISO form, such as `2024-01-31T09`.
+pub fn write_period(
+    text: &[u8],
+    format: Option<&str>,
+    len: usize,
+    out: &mut Vec<u8>,
+) -> Option<()> {
+    let (date, hour) = match format {
+        Some(format) => by_format(text, format),
+        None => by_iso(text).or_else(|| {
+            KNOWN_FORMATS
+                .into_iter()
+                .find_map(|format| by_format(text, format).filter(|(date, _)| date.year() > 999))
+        }),
+    }?;
+    let year = u16::try_from(date.year()).ok()?;
+    let hour = if len > "2024-01-31".len() { hour? } else { 0 };
+    let [[c1, c2], [y1, y2], [m1, m2], [d1, d2], [h1, h2]] =
+        [(year / 100) as i8, (year % 100) as i8, date.month(), date.day(), hour]
+            .map(|part| [b'0' + part as u8 / 10, b'0' + part as u8 % 10]);
+    out.extend_from_slice(&[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, b'T', h1, h2][..len]);
+    Some(())
+}
+
+fn by_iso(text: &[u8]) -> Option<(Date, Option<i8>)> {
+    text.get(4).filter(|&&byte| byte == b'-' || byte.is_ascii_digit())?;
+    let pieces = Pieces::parse(text.strip_suffix(b" UTC").unwrap_or(text)).ok()?;
+    Some((pieces.date(), pieces.time().map(|time| time.hour())))
+}
+
+/// The format may leave out what follows, such as the minutes or the whole time of day.
+fn by_format(text: &[u8], format: &str) -> Option<(Date, Option<i8>)> {
+    let (mut parts, read) = BrokenDownTime::parse_prefix(format, text).ok()?;
+    if text.get(read).is_some_and(u8::is_ascii_digit) {
+        return None;
+    } else if let Some(timestamp) = parts.timestamp() {
+        let time = Offset::UTC.to_datetime(timestamp);
+        return Some((time.date(), Some(time.hour())));
+    }
+    let hour = parts.hour().and(parts.to_time().ok()).map(|time| time.hour());
+    if parts.month().is_some() && parts.day().is_none() {
+        parts.set_day(Some(1)).ok()?;
+    }
+    Some((parts.to_date().ok()?, hour))
+}
+
+/// Whether a field is a time that needs no `--date-format`.
+pub fn is_time(text: &[u8]) -> bool {
+    write_period(text, None, 0, &mut Vec::new()).is_some()
+}
