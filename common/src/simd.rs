@@ -22,6 +22,19 @@ pub fn equal(bytes: u8x16, byte: u8) -> u8x16 {
     bytes.simd_eq(u8x16::splat(byte))
 }
 
+/// Whether `test` selects any byte, given each with the one after it. Spaces follow the last.
+#[inline(always)]
+pub fn any_pair(bytes: &[u8], test: impl Fn(u8x16, u8x16) -> u8x16) -> bool {
+    let lane = |bytes: &[u8; 16]| u8x16::from_array(*bytes);
+    let followers = bytes.get(1..).unwrap_or_default().as_chunks().0;
+    let (body, rest) = bytes.split_at(16 * followers.len());
+    let mut tail = [b' '; 17];
+    tail[..rest.len()].copy_from_slice(rest);
+    let pairs =
+        body.as_chunks().0.iter().zip(followers).chain(tail.first_chunk().zip(tail.last_chunk()));
+    pairs.fold(u8x16::ZERO, |any, (bytes, next)| any | test(lane(bytes), lane(next))).any()
+}
+
 /// Some bytes, and what follows them in their buffer. Reading a fixed width past the end is much
 /// faster than branching on the length.
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +66,36 @@ impl<'a> Padded<'a> {
     #[inline(always)]
     pub fn window<const N: usize>(self, offset: usize) -> Option<&'a [u8; N]> {
         self.onward.get(offset..)?.first_chunk()
+    }
+
+    /// Whether two strings of one length are equal. Up to `N` bytes, no branch depends on that length.
+    #[inline(always)]
+    pub fn matches<const N: usize>(self, other: Self) -> bool {
+        let (Some(ours), Some(theirs), true) =
+            (self.window::<N>(0), other.window::<N>(0), self.len <= N)
+        else {
+            return self.bytes() == other.bytes();
+        };
+        let mut equal = 0;
+        for (index, (&ours, &theirs)) in
+            ours.as_chunks().0.iter().zip(theirs.as_chunks().0).enumerate()
+        {
+            equal |=
+                u64::from(u8x16::from_array(ours).simd_eq(u8x16::from_array(theirs)).to_bitmask())
+                    << (16 * index);
+        }
+        equal.trailing_ones() as usize >= self.len
+    }
+
+    /// Appends the bytes.
+    #[inline(always)]
+    pub fn copy(self, out: &mut Vec<u8>) {
+        let end = out.len() + self.len;
+        match self.window::<96>(0) {
+            Some(window) if self.len <= window.len() => out.extend_from_slice(window),
+            _ => out.extend_from_slice(self.bytes()),
+        }
+        out.truncate(end);
     }
 
     /// Appends the bytes, unless `reject` sets the bit of one or the buffer ends too soon to tell.

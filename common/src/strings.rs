@@ -24,6 +24,7 @@ impl Strings {
     }
 
     /// Whether no string is closed.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

@@ -9,6 +9,9 @@ use crate::simd::prefetch;
 /// How many states ahead a batch loop starts to load.
 const LOOKAHEAD: usize = 16;
 
+/// So many bytes of states stay in the cache.
+const CACHED: usize = 1 << 20;
+
 /// A state that took more memory: its slot, and how many bytes more.
 pub type Growth = (u32, usize);
 
@@ -122,10 +125,10 @@ impl<M: Measure> Column for States<M> {
     }
 
     fn add(&mut self, slots: &[u32], values: &Values, growth: &mut Vec<Growth>) {
+        if size_of_val(&self.states[..]) > CACHED {
+            slots.iter().for_each(|&slot| prefetch(&self.states, slot as usize));
+        }
         for (record, &slot) in slots.iter().enumerate() {
-            if let Some(&ahead) = slots.get(record + LOOKAHEAD) {
-                prefetch(&self.states, ahead as usize);
-            }
             let grown =
                 self.change(slot as usize, |measure, state| measure.add(state, values, record));
             if grown > 0 {

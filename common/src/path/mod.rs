@@ -162,6 +162,38 @@ impl Paths {
         key.last() == Some(&HIDDEN)
     }
 
+    /// The fast way to [`Paths::write_key`], for paths that are their own keys: appends all of
+    /// them, or none if one is not, and says which.
+    #[inline(always)]
+    pub fn copy_keys<'a>(
+        &self,
+        paths: impl Iterator<Item = Padded<'a>>,
+        keys: &mut Strings,
+    ) -> bool {
+        let Some(separator) = self.plain.filter(|_| !self.rewrites && !self.narrows) else {
+            return false;
+        };
+        let (before, start, leading) = (keys.len(), keys.open().len(), self.leading);
+        let mut are_keys = true;
+        for path in paths {
+            are_keys &= matches!(path.bytes(), bytes @ [first, .., last]
+                if (*first == separator) == leading && *last != separator && bytes.len() <= MAX_LEVELS);
+            if !are_keys {
+                break;
+            }
+            path.copy(keys.open());
+            keys.close();
+        }
+        let is_awkward = |bytes, next| {
+            escape::special(bytes) | (simd::equal(bytes, separator) & simd::equal(next, separator))
+        };
+        if !are_keys || simd::any_pair(&keys.open()[start..], is_awkward) {
+            keys.truncate(before);
+            return false;
+        }
+        true
+    }
+
     /// Appends the key of the node that a record counts on, and says whether there is one: if not,
     /// what was appended is to be dropped. `--parent` does not move a `directory`.
     #[inline(always)]
@@ -388,6 +420,13 @@ impl Paths {
     pub fn parent<'a>(&self, key: &'a [u8], scratch: &'a mut Vec<u8>) -> Option<Parent<'a>> {
         if let Some(key) = key.strip_suffix(&[HIDDEN]) {
             return Some(Parent { key, shared: 0 });
+        }
+        if let Some(separator) = self.plain.filter(|_| !self.flags.reverse && self.top_level == 0)
+            && let Some(at) = memchr::memrchr2(separator, JOIN, key)
+            && key[at] == separator
+            && key[..at].last().is_some_and(|&before| before != JOIN)
+        {
+            return Some(Parent { key: &key[..at], shared: at + 1 });
         }
         let start = path_start(key);
         let body = start + usize::from(self.leading);

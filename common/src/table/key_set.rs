@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::simd::prefetch;
+use crate::simd::{Padded, prefetch};
 
 const HEADER: usize = 16;
 
@@ -29,16 +29,17 @@ impl Prefix {
 pub struct Entry<'a> {
     pub id: u32,
     pub prefix: Prefix,
-    pub name: &'a [u8],
+    pub name: Padded<'a>,
 }
 
 impl Entry<'_> {
     #[inline(always)]
-    pub fn is(&self, key: &[u8], prefixes: &[u8]) -> bool {
-        let Some((start, rest)) = key.split_at_checked(self.prefix.len as usize) else {
-            return false;
-        };
-        *rest == *self.name && *start == prefixes[self.prefix.range()]
+    pub fn is(&self, key: Padded, prefixes: &[u8]) -> bool {
+        let (shared, len) = (self.prefix.len as usize, key.bytes().len());
+        let prefix = Padded::within(prefixes, self.prefix.range().start, self.prefix.range().end);
+        len == shared + self.name.bytes().len()
+            && key.slice(shared, len).matches::<32>(self.name)
+                & key.slice(0, shared).matches::<64>(prefix)
     }
 }
 
@@ -54,14 +55,14 @@ impl Entries {
         Entry {
             id: word(0),
             prefix: Prefix { start: word(1), len: word(2) },
-            name: &rest[..word(3) as usize],
+            name: Padded::within(rest, 0, word(3) as usize),
         }
     }
 
     #[inline(always)]
     pub fn prefetch(&self, offset: u32) {
         prefetch(&self.0, offset as usize);
-        prefetch(&self.0, offset as usize + 2 * HEADER);
+        prefetch(&self.0, offset as usize + 3 * HEADER - 1);
     }
 
     /// Every entry with its offset, in the order of their ids.
@@ -70,7 +71,7 @@ impl Entries {
         std::iter::from_fn(move || {
             let offset = Some(next as u32).filter(|_| next < self.0.len())?;
             let entry = self.get(offset);
-            next += HEADER + entry.name.len();
+            next += HEADER + entry.name.bytes().len();
             Some((offset, entry))
         })
     }
@@ -96,10 +97,6 @@ impl Default for KeySet {
 impl KeySet {
     pub fn len(&self) -> usize {
         self.len
-    }
-
-    pub fn entries(&self) -> &Entries {
-        &self.entries
     }
 
     pub fn into_entries(self) -> Entries {
@@ -135,27 +132,52 @@ impl KeySet {
         })
     }
 
-    /// Loads what these look-ups need, and lists the likely entry of each, or 0.
-    pub fn guess(&self, hashes: &[u32], prefixes: &[u8], guesses: &mut Vec<u32>) {
-        hashes.iter().for_each(|hash| prefetch(&self.slots, (hash >> self.shift) as usize));
-        guesses.clear();
-        guesses.extend(hashes.iter().map(|&hash| {
-            let offset = self.candidates(hash).next().unwrap_or(0);
-            self.entries.prefetch(offset);
-            offset
-        }));
-        for &offset in guesses.iter().filter(|&&offset| offset != 0) {
-            let prefix = self.entries.get(offset).prefix.range();
-            prefetch(prefixes, prefix.start);
-            prefetch(prefixes, prefix.end);
+    /// Starts to load the slot of a hash.
+    #[inline(always)]
+    pub fn prefetch(&self, hash: u32) {
+        prefetch(&self.slots, (hash >> self.shift) as usize);
+    }
+
+    /// Calls `visit` on the index of each hash, whose slot is being loaded, and on its likely entry.
+    /// Later entries and their prefixes are loaded meanwhile.
+    #[inline(always)]
+    pub fn guess(
+        &self,
+        hashes: &[u32],
+        prefixes: &[u8],
+        mut visit: impl FnMut(usize, Option<Entry>),
+    ) {
+        const STEP: usize = 16;
+        let mut offsets = [0; 4 * STEP];
+        for index in 0..hashes.len() + 2 * STEP {
+            if let Some(&hash) = hashes.get(index) {
+                offsets[index % (4 * STEP)] = self.candidates(hash).next().unwrap_or(0);
+                self.entries.prefetch(offsets[index % (4 * STEP)]);
+            }
+            let entry = |index: usize| {
+                Some(offsets[index % (4 * STEP)])
+                    .filter(|&offset| offset != 0)
+                    .map(|offset| self.entries.get(offset))
+            };
+            if let Some(entry) = entry(index.wrapping_sub(STEP)) {
+                prefetch(prefixes, entry.prefix.start as usize);
+                prefetch(prefixes, entry.prefix.start as usize + 63);
+            }
+            if let Some(due) = index.checked_sub(2 * STEP) {
+                visit(due, entry(due));
+            }
         }
     }
 
-    #[inline]
-    pub fn find(&self, key: &[u8], hash: u32, prefixes: &[u8]) -> Option<Entry<'_>> {
-        self.candidates(hash)
-            .map(|offset| self.entries.get(offset))
-            .find(|entry| entry.is(key, prefixes))
+    #[inline(always)]
+    pub fn find(&self, key: Padded, hash: u32, prefixes: &[u8]) -> Option<Entry<'_>> {
+        for offset in self.candidates(hash) {
+            let entry = self.entries.get(offset);
+            if entry.is(key, prefixes) {
+                return Some(entry);
+            }
+        }
+        None
     }
 
     /// Adds a key that is not there yet, and returns its id.

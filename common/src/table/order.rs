@@ -3,7 +3,7 @@
 //! Byte order is not tree order: `/a-b` comes between `/a` and `/a/b`. So a folder stands among
 //! its siblings twice, as `a` for its own row and as `a/` for all the rows below it.
 
-use super::key_set::Entries;
+use super::key_set::{Entries, Entry};
 use super::tree::Folder;
 use crate::path::Paths;
 use crate::simd::prefetch;
@@ -23,13 +23,19 @@ pub struct Order {
     pub marks: Vec<u32>,
 }
 
+/// A row, with the length of its key; or a folder. Once sorted, a folder is [`FOLDER`] and the
+/// start of its members, with their end.
+type Member = [u32; 2];
+
 #[derive(Clone, Copy)]
 struct Item {
     /// Eight bytes of the name, in the form that compares fastest.
     digits: u64,
-    sibling: u32,
-    len: u32,
+    member: Member,
 }
+
+/// How many members ahead their names start to load.
+const LOOKAHEAD: usize = 32;
 
 /// The parts of a tree that ordering reads.
 pub struct Keys<'a> {
@@ -44,112 +50,131 @@ pub struct Keys<'a> {
 impl Keys<'_> {
     /// Orders the rows. Each weighs its key and `row_bytes` more.
     pub fn order(&self, row_bytes: usize) -> Order {
-        let (siblings, bounds) = self.group();
+        let (mut members, bounds) = self.group();
+        self.sort_groups(&mut members, &bounds);
         let mut order = Order { rows: Vec::with_capacity(self.parents.len()), marks: Vec::new() };
         let mut weight = 0;
-        // Items still to visit, the next one last.
-        let mut stack = Vec::new();
-        let mut ties = Vec::new();
-        let mut enter = |group: usize, prefix_len: u32, stack: &mut Vec<Item>| {
-            let members = &siblings[bounds[group] as usize..bounds[group + 1] as usize];
-            let start = stack.len();
-            stack.extend(members.iter().map(|&sibling| Item {
-                digits: 0,
-                sibling,
-                len: prefix_len,
-            }));
-            self.sort_descending(&mut stack[start..], &mut ties);
-        };
-        enter(self.folders.len(), 0, &mut stack);
-        while let Some(item) = stack.pop() {
-            if item.sibling & FOLDER != 0 {
-                let folder = (item.sibling ^ FOLDER) as usize;
-                enter(folder, self.folders[folder].path.len, &mut stack);
-            } else {
-                order.rows.push(item.sibling);
-                weight += item.len as usize + row_bytes;
-                if weight >= MARK_BYTES {
-                    let marks =
-                        std::iter::repeat_n(order.rows.len() as u32, (weight / MARK_BYTES).min(64));
-                    order.marks.extend(marks);
-                    weight = 0;
+        // For each folder on the way down, the members still to visit.
+        let mut stack = vec![members[bounds[self.folders.len()] as usize..].iter()];
+        while let Some(rest) = stack.last_mut() {
+            match rest.next() {
+                None => _ = stack.pop(),
+                Some(&[start, end]) if start & FOLDER != 0 => {
+                    let inner = &members[(start ^ FOLDER) as usize..end as usize];
+                    for [start, _] in inner.iter().take(LOOKAHEAD) {
+                        prefetch(&members, (start ^ FOLDER) as usize);
+                    }
+                    stack.push(inner.iter());
+                }
+                Some(&[offset, len]) => {
+                    order.rows.push(offset);
+                    weight += len as usize + row_bytes;
+                    if weight >= MARK_BYTES {
+                        order.marks.extend(std::iter::repeat_n(
+                            order.rows.len() as u32,
+                            (weight / MARK_BYTES).min(64),
+                        ));
+                        weight = 0;
+                    }
                 }
             }
         }
         order
     }
 
-    /// A counting sort by folder: the siblings, and where each folder's start. Those that share no
+    /// A counting sort by folder: the members, and where each folder's start. Those that share no
     /// prefix come last, as if in one more folder.
-    fn group(&self) -> (Vec<u32>, Vec<u32>) {
+    fn group(&self) -> (Vec<Member>, Vec<u32>) {
         let mut bounds = vec![0; self.folders.len() + 3];
-        self.each_sibling(|group, _| bounds[group + 2] += 1);
+        self.each_member(|group, _| bounds[group + 2] += 1);
         for index in 1..bounds.len() {
             bounds[index] += bounds[index - 1];
         }
-        let mut siblings = vec![0; bounds[bounds.len() - 1] as usize];
-        self.each_sibling(|group, sibling| {
-            siblings[bounds[group + 1] as usize] = sibling;
+        let mut members = vec![[0; 2]; bounds[bounds.len() - 1] as usize];
+        self.each_member(|group, member| {
+            members[bounds[group + 1] as usize] = member;
             bounds[group + 1] += 1;
         });
-        (siblings, bounds)
+        bounds.pop();
+        (members, bounds)
     }
 
     #[inline(always)]
-    fn each_sibling(&self, mut visit: impl FnMut(usize, u32)) {
+    fn each_member(&self, mut visit: impl FnMut(usize, Member)) {
         let group = |node: u32, shared: u32| {
             if shared == 0 { self.folders.len() } else { self.parents[node as usize] as usize }
         };
-        for (offset, entry) in self.entries.iter() {
-            if !(self.hides && Paths::is_hidden(entry.name)) {
-                visit(group(entry.id, entry.prefix.len), offset);
+        for (offset, Entry { id, prefix, name }) in self.entries.iter() {
+            if !(self.hides && Paths::is_hidden(name.bytes())) {
+                visit(group(id, prefix.len), [offset, prefix.len + name.bytes().len() as u32]);
             }
         }
-        for (id, folder) in
-            self.folders.iter().enumerate().filter(|(_, folder)| folder.children > 0)
-        {
-            visit(group(folder.node, folder.shared), id as u32 | FOLDER);
+        for (id, folder) in self.folders.iter().enumerate() {
+            visit(group(folder.node, folder.shared), [id as u32 | FOLDER, folder.path.len]);
+        }
+    }
+
+    /// Most groups are small, so names are loaded ahead across their bounds.
+    fn sort_groups(&self, members: &mut [Member], bounds: &[u32]) {
+        let (mut items, mut ties) = (Vec::new(), Vec::new());
+        for group in bounds.windows(2).map(|bounds| bounds[0] as usize..bounds[1] as usize) {
+            items.clear();
+            items.extend(group.clone().map(|at| {
+                members.get(at + 2 * LOOKAHEAD).inspect(|far| self.prefetch(far));
+                if let Some(folder) = members
+                    .get(at + LOOKAHEAD)
+                    .and_then(|near| self.folders.get((near[0] ^ FOLDER) as usize))
+                {
+                    prefetch(self.prefixes, (folder.path.start + folder.shared) as usize);
+                }
+                Item { digits: digits(self.name(members[at][0]), 0), member: members[at] }
+            }));
+            self.sort(&mut items, &mut ties);
+            for (member, item) in members[group].iter_mut().zip(&items) {
+                *member = item.member;
+            }
+        }
+        for member in members.iter_mut().filter(|member| member[0] & FOLDER != 0) {
+            let folder = (member[0] ^ FOLDER) as usize;
+            *member = [bounds[folder] | FOLDER, bounds[folder + 1]];
         }
     }
 
     #[inline(always)]
     fn name(&self, sibling: u32) -> &[u8] {
         if sibling & FOLDER == 0 {
-            return self.entries.get(sibling).name;
+            return self.entries.get(sibling).name.bytes();
         }
         let folder = &self.folders[(sibling ^ FOLDER) as usize];
         &self.prefixes[folder.path.range()][folder.shared as usize..]
     }
 
     #[inline(always)]
-    fn prefetch(&self, item: &Item) {
-        match item.sibling & FOLDER {
-            0 => self.entries.prefetch(item.sibling),
-            _ => prefetch(self.folders, (item.sibling ^ FOLDER) as usize),
+    fn prefetch(&self, &[sibling, _]: &Member) {
+        match sibling & FOLDER {
+            0 => self.entries.prefetch(sibling),
+            _ => prefetch(self.folders, (sibling ^ FOLDER) as usize),
         }
     }
 
-    /// Sorts by eight bytes of the names, then each stretch of ties by the next eight.
-    fn sort_descending(&self, items: &mut [Item], ties: &mut Vec<(usize, usize, usize)>) {
-        const LOOKAHEAD: usize = 32;
-        ties.push((0, items.len(), 0));
+    /// Sorts by the first eight bytes of the names, then each stretch of ties by the next eight.
+    fn sort(&self, items: &mut [Item], ties: &mut Vec<(usize, usize, usize)>) {
+        ties.extend((items.len() > 1).then_some((0, items.len(), 0)));
         while let Some((start, end, depth)) = ties.pop() {
             let tied = &mut items[start..end];
-            tied.iter().take(LOOKAHEAD).for_each(|item| self.prefetch(item));
             let mut longest = 0;
-            for index in 0..tied.len() {
-                tied.get(index + LOOKAHEAD).inspect(|item| self.prefetch(item));
-                let name = self.name(tied[index].sibling);
+            for index in (0..tied.len()).filter(|_| depth > 0) {
+                tied.get(index + LOOKAHEAD).inspect(|item| self.prefetch(&item.member));
+                let name = self.name(tied[index].member[0]);
                 longest = longest.max(name.len());
                 tied[index].digits = digits(name, depth);
-                tied[index].len += if depth == 0 { name.len() as u32 } else { 0 };
             }
             if longest < depth {
                 // Anyone's keys may end in zeros, which look like the padding.
-                tied.sort_unstable_by_key(|item| std::cmp::Reverse(item.len));
+                tied.sort_unstable_by_key(|item| item.member[1]);
                 continue;
             }
-            tied.sort_unstable_by_key(|item| !item.digits);
+            tied.sort_unstable_by_key(|item| item.digits);
             let mut from = start;
             for equal in tied.chunk_by(|a, b| a.digits == b.digits) {
                 if equal.len() > 1 {

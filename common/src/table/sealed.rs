@@ -70,7 +70,7 @@ impl Sealed {
 
     fn key_parts(&self, offset: u32) -> (&[u8], &[u8]) {
         let entry = self.entries.get(offset);
-        (&self.prefixes[entry.prefix.range()], entry.name)
+        (&self.prefixes[entry.prefix.range()], entry.name.bytes())
     }
 
     pub fn key(&self, row: usize) -> Vec<u8> {
@@ -105,7 +105,7 @@ impl Sealed {
             }
             let entry = self.entries.get(offset);
             keys.open().extend_from_slice(&self.prefixes[entry.prefix.range()]);
-            keys.push(entry.name);
+            keys.push(entry.name.bytes());
             nodes.push(entry.id);
         }
     }

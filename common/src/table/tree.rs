@@ -2,12 +2,13 @@
 //!
 //! A record costs one look-up, of its whole key. Only a new key looks for its parent.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
 
 use super::key_set::{KeySet, Prefix};
 use crate::path::Paths;
+use crate::simd::{Padded, prefetch};
 use crate::strings::Strings;
 
 /// In place of a folder's id: there is none.
@@ -23,7 +24,6 @@ pub struct Folder {
     pub shared: u32,
     /// The number of folders from the top down to this one.
     pub depth: u32,
-    pub children: u32,
 }
 
 pub struct Tree<'a> {
@@ -36,9 +36,6 @@ pub struct Tree<'a> {
     pub folders: Vec<Folder>,
     pub prefixes: Vec<u8>,
     folder_keys: KeySet,
-    /// The nodes that share no prefix, and the most children of any folder: what is sorted at once.
-    unshared: usize,
-    most_children: u32,
 }
 
 /// Buffers that [`Tree::locate`] reuses.
@@ -46,9 +43,10 @@ pub struct Tree<'a> {
 pub struct Lookup {
     pub ids: Vec<u32>,
     hashes: Vec<u32>,
-    guesses: Vec<u32>,
     missed: Vec<usize>,
     parent_hashes: Vec<u32>,
+    /// The hashes of parents that are no folders yet, and of their parents.
+    new_folders: [Vec<u32>; 2],
     parent_key: Vec<u8>,
 }
 
@@ -62,45 +60,83 @@ impl<'a> Tree<'a> {
             folders: Vec::new(),
             prefixes: Vec::new(),
             folder_keys: KeySet::default(),
-            unshared: 0,
-            most_children: 0,
         }
     }
 
+    /// Reads 64 bytes at a time, the last ones twice if need be, since a branch on the length
+    /// would be mispredicted for most keys.
     #[inline(always)]
     fn hash(&self, key: &[u8]) -> u32 {
         let mut hasher = self.hasher.build_hasher();
-        std::hash::Hasher::write(&mut hasher, key);
-        (std::hash::Hasher::finish(&hasher).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+        match key.len().checked_sub(16) {
+            None => hasher.write(key),
+            Some(last) => {
+                for start in (0..key.len()).step_by(64) {
+                    for offset in [0, 16, 32, 48] {
+                        let bytes =
+                            key[last.min(start + offset)..].first_chunk().unwrap_or(&[0; 16]);
+                        hasher.write_u128(u128::from_le_bytes(*bytes));
+                    }
+                }
+                hasher.write_usize(last);
+            }
+        }
+        (hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
     }
 
     /// Lists the id of each key in `lookup.ids`, adding new keys and their ancestors.
     pub fn locate(&mut self, keys: &Strings, lookup: &mut Lookup) {
-        let Lookup { ids, hashes, guesses, missed, parent_hashes, parent_key } = lookup;
+        let Lookup { ids, hashes, missed, parent_hashes, .. } = lookup;
         hashes.clear();
-        hashes.extend(keys.iter().map(|key| self.hash(key)));
-        self.nodes.guess(hashes, &self.prefixes, guesses);
-        ids.clear();
+        hashes.extend(
+            keys.iter().map(|key| self.hash(key)).inspect(|&hash| self.nodes.prefetch(hash)),
+        );
+        ids.resize(keys.len(), 0);
         missed.clear();
-        ids.extend(keys.iter().zip(&*guesses).enumerate().map(|(index, (key, &guess))| {
-            match (guess != 0).then(|| self.nodes.entries().get(guess)) {
-                Some(entry) if entry.is(key, &self.prefixes) => entry.id,
-                _ => {
-                    missed.push(index);
-                    0
-                }
-            }
-        }));
-
         parent_hashes.clear();
-        parent_hashes.extend(missed.iter().map(|&index| {
-            let parent = self.paths.and_then(|paths| paths.parent(keys.get(index), parent_key));
-            parent.map_or(0, |parent| self.hash(parent.key))
-        }));
-        self.folder_keys.guess(parent_hashes, &self.prefixes, guesses);
-        for (&index, &parent_hash) in missed.iter().zip(&*parent_hashes) {
-            ids[index] = self.node(keys.get(index), hashes[index], Some(parent_hash), None).0;
+        self.nodes.guess(hashes, &self.prefixes, |index, guess| match guess {
+            Some(entry) if entry.is(keys.padded(index), &self.prefixes) => ids[index] = entry.id,
+            _ => missed.push(index),
+        });
+        if self.paths.is_some() && !missed.is_empty() {
+            self.load_folders(keys, lookup);
         }
+        for (at, &index) in lookup.missed.iter().enumerate() {
+            let parent_hash = lookup.parent_hashes.get(at).copied();
+            lookup.ids[index] =
+                self.node(keys.padded(index), lookup.hashes[index], parent_hash, None).0;
+        }
+    }
+
+    /// Hashes the parents of the missed keys, and brings into the cache what adding those needs.
+    #[inline(never)]
+    fn load_folders(&self, keys: &Strings, lookup: &mut Lookup) {
+        let Lookup { missed, parent_hashes, new_folders: [new, above], parent_key, .. } = lookup;
+        let Some(paths) = self.paths else { return };
+        for &index in &*missed {
+            let hash =
+                paths.parent(keys.get(index), parent_key).map_or(0, |parent| self.hash(parent.key));
+            self.folder_keys.prefetch(*parent_hashes.push_mut(hash));
+        }
+        new.clear();
+        above.clear();
+        self.folder_keys.guess(parent_hashes, &self.prefixes, |at, guess| {
+            if guess.is_none()
+                && let Some(parent) = paths.parent(keys.get(missed[at]), parent_key)
+            {
+                let hash = paths
+                    .parent(parent.key, &mut Vec::new())
+                    .map_or(0, |parent| self.hash(parent.key));
+                self.nodes.prefetch(*new.push_mut(parent_hashes[at]));
+                self.folder_keys.prefetch(*above.push_mut(hash));
+            }
+        });
+        self.nodes.guess(new, &self.prefixes, |_, guess| {
+            guess.into_iter().for_each(|node| prefetch(&self.parents, node.id as usize))
+        });
+        self.folder_keys.guess(above, &self.prefixes, |_, guess| {
+            guess.into_iter().for_each(|folder| prefetch(&self.folders, folder.id as usize))
+        });
     }
 
     /// Finds or adds a node, and returns its id and the length of its prefix. If the prefix buffer
@@ -108,7 +144,7 @@ impl<'a> Tree<'a> {
     #[inline]
     fn node(
         &mut self,
-        key: &[u8],
+        key: Padded,
         hash: u32,
         parent_hash: Option<u32>,
         stored: Option<u32>,
@@ -116,30 +152,30 @@ impl<'a> Tree<'a> {
         if let Some(entry) = self.nodes.find(key, hash, &self.prefixes) {
             return (entry.id, entry.prefix.len);
         }
-        let mut rebuilt = Vec::new();
+        let (padded, key, mut rebuilt) = (key, key.bytes(), Vec::new());
         let (folder, prefix) = match self.paths.and_then(|paths| paths.parent(key, &mut rebuilt)) {
             Some(parent) => {
                 let parent_hash = parent_hash.unwrap_or_else(|| self.hash(parent.key));
-                let (folder, start) =
-                    match self.folder_keys.find(parent.key, parent_hash, &self.prefixes) {
-                        Some(entry) => (entry.id, entry.prefix.start),
-                        None => self.add_folder(
-                            parent.key,
-                            parent_hash,
-                            stored.filter(|_| parent.shared > 0),
-                        ),
-                    };
+                let (folder, start) = match self.folder_keys.find(
+                    if parent.shared > 0 {
+                        padded.slice(0, parent.key.len())
+                    } else {
+                        parent.key.into()
+                    },
+                    parent_hash,
+                    &self.prefixes,
+                ) {
+                    Some(entry) => (entry.id, entry.prefix.start),
+                    None => self.add_folder(
+                        parent.key,
+                        parent_hash,
+                        stored.filter(|_| parent.shared > 0),
+                    ),
+                };
                 (folder, Prefix { start, len: parent.shared as u32 })
             }
             None => (NO_FOLDER, Prefix::default()),
         };
-        if prefix.len == 0 {
-            self.unshared += 1;
-        } else {
-            let children = &mut self.folders[folder as usize].children;
-            *children += 1;
-            self.most_children = self.most_children.max(*children);
-        }
         self.parents.push(folder);
         (self.nodes.insert(hash, prefix, &key[prefix.len as usize..]), prefix.len)
     }
@@ -153,10 +189,10 @@ impl<'a> Tree<'a> {
             self.prefixes.extend_from_slice(key);
             self.prefixes.extend_from_slice(separator);
         }
-        let (node, shared) = self.node(key, hash, None, Some(start));
+        let (node, shared) = self.node(key.into(), hash, None, Some(start));
         let depth = 1 + self.depth(node);
         let path = Prefix { start, len: (key.len() + separator.len()) as u32 };
-        self.folders.push(Folder { node, path, shared, depth, children: 0 });
+        self.folders.push(Folder { node, path, shared, depth });
         (self.folder_keys.insert(hash, Prefix { start, len: key.len() as u32 }, b""), start)
     }
 
@@ -175,8 +211,7 @@ impl<'a> Tree<'a> {
         let to_look_up = self.nodes.slot_bytes(batch)
             + self.folder_keys.slot_bytes(batch)
             + self.folder_keys.entry_bytes();
-        let siblings = self.unshared + self.most_children as usize;
-        let to_sort = 8 * nodes + 12 * folders + 16 * (siblings + siblings.min(folders));
+        let to_sort = 28 * (nodes + folders);
         lasting + to_look_up.max(to_sort)
     }
 }

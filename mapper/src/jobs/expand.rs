@@ -21,11 +21,13 @@ pub(super) fn run(run: &Run, layout: &Layout, threads: usize) -> Result<Tally> {
         let mut expander = Expander { job: run.job, layout, plan, buffers: Buffers::default() };
         move |reader: &mut Reader, out: &mut Vec<u8>| {
             let (mut records, mut written) = (0, 0);
-            reader.read(|record| {
-                written += expander.expand(record, out)?;
-                records += 1;
-                Ok(false)
-            });
+            while reader.read(|batch, range| {
+                let (start, count) = (out.len(), range.len() as u64);
+                let lines = range.map(|index| expander.expand(batch.get(index), out));
+                written += lines.sum::<Result<u64, Bad>>().inspect_err(|_| out.truncate(start))?;
+                records += count;
+                Ok(())
+            }) {}
             run.records.fetch_add(records, Ordering::Relaxed);
             lines.fetch_add(written, Ordering::Relaxed);
             Ok(())
@@ -51,12 +53,12 @@ struct Buffers {
 
 impl Expander<'_> {
     /// Returns the number of lines that it wrote.
-    fn expand(&mut self, record: &Record, out: &mut Vec<u8>) -> Result<u64, Bad> {
+    fn expand(&mut self, record: Record, out: &mut Vec<u8>) -> Result<u64, Bad> {
         let Buffers { key, scratch, chain } = &mut self.buffers;
         let (paths, flags, dialect) =
             (&self.job.paths, &self.job.flags.paths, &self.layout.dialect);
         key.clear();
-        let (true, Some(column)) = (self.plan.write(record, scratch, key)?, self.layout.path)
+        let (true, Some(column)) = (self.plan.write_one(record, scratch, key)?, self.layout.path)
         else {
             return Ok(0);
         };

@@ -39,15 +39,25 @@ impl Suspects {
 }
 
 impl Layout {
+    /// Whether a line that has the fields of a record is none.
     #[inline(always)]
-    pub fn suspects(&self, record: &Record) -> bool {
+    pub fn is_furniture(&self, record: Record) -> bool {
+        self.suspects(record) && self.recognize(record, false).is_some()
+    }
+
+    #[inline(always)]
+    fn suspects(&self, record: Record) -> bool {
+        // A slash starts most paths and hardly any name.
+        if record.first_byte(self.key) == b'/' && self.suspects.0[usize::from(b'/')] == 0 {
+            return false;
+        }
         let cell = record.field(self.key).bytes();
         self.suspects.0[usize::from(*cell.first().unwrap_or(&0))] >> (cell.len() % 64) & 1 == 1
     }
 
     /// What a line is, if it is no record. Less proof is needed where it `is_bad` as a record.
     #[cold]
-    pub fn recognize(&self, record: &Record, is_bad: bool) -> Option<Furniture> {
+    pub fn recognize(&self, record: Record, is_bad: bool) -> Option<Furniture> {
         let row = Row::of(record);
         let names = row.names();
         let is_title = |title: &Row| {

@@ -14,14 +14,9 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn of(record: &Record) -> Self {
+    pub fn of(record: Record) -> Self {
         let cells = record.fields().map(|field| field.trim_ascii().to_vec()).collect();
-        Self {
-            cells,
-            raw: record.raw().to_vec(),
-            line: record.line,
-            is_flawed: record.flaw.is_some(),
-        }
+        Self { cells, raw: record.raw().to_vec(), line: record.line(), is_flawed: false }
     }
 
     pub fn cell(&self, index: usize) -> &[u8] {
@@ -45,9 +40,10 @@ pub fn rows(text: &[u8], dialect: &Dialect, limit: usize) -> Vec<Row> {
     let mut rows = Vec::new();
     while rows.len() < limit
         && scanner.advance()
-        && !matches!(scanner.record.flaw, Some((Flaw::OpenAtTextEnd, _)))
+        && !matches!(scanner.flaw, Some((Flaw::OpenAtTextEnd, _)))
     {
-        rows.push(Row::of(&scanner.record));
+        rows.push(Row { is_flawed: scanner.flaw.is_some(), ..Row::of(scanner.records.last()) });
+        scanner.records.clear();
     }
     rows
 }

@@ -1,17 +1,18 @@
 //! Turns records into a batch of keys and of values for each measure.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::job::{Job, JobKind, MeasureSpec};
 use pathroll_common::measure::{Argument, Values};
 use pathroll_common::path::Scratch;
 use pathroll_common::strings::Strings;
-use pathroll_common::table::BATCH;
 
 use super::filter::Filter;
 use super::number::NumberColumn;
 use super::ranked::RankPlan;
-use super::{Bad, KeyPlan, Reader, Record, write_text};
+use super::{Bad, KeyPlan, Reader, Record, Records, write_text};
 use crate::layout::Layout;
 
 /// Where a measure's value comes from.
@@ -45,21 +46,31 @@ impl<'a> Operand<'a> {
         })
     }
 
-    #[inline(always)]
-    fn read(&self, record: &Record, values: &mut Values) -> Result<(), Bad> {
+    /// Appends the values of some records.
+    #[inline(never)]
+    fn read<'r>(
+        &self,
+        mut records: impl Iterator<Item = Record<'r>>,
+        values: &mut Values,
+    ) -> Result<(), Bad> {
         match self {
-            Self::Nothing => {}
-            Self::Number(column) => values.numbers.push(column.read(record.field(column.index))?),
-            Self::Product(columns, filter) => {
-                values.numbers.push(product(columns, filter, record)?)
-            }
-            &Self::Text { column, is_escaped } => {
+            Self::Nothing => Ok(()),
+            Self::Number(column) => records.try_for_each(|record| {
+                column.push(record.field(column.index), &mut values.numbers)
+            }),
+            Self::Product(columns, filter) => records.try_for_each(|record| {
+                values.numbers.push(product(columns, filter, record)?);
+                Ok(())
+            }),
+            &Self::Text { column, is_escaped } => records.try_for_each(|record| {
                 write_text(record.field(column), is_escaped, values.texts.open())?;
                 values.texts.close();
+                Ok(())
+            }),
+            Self::Ranked(plan) => {
+                records.try_for_each(|record| plan.write(record, &mut values.texts))
             }
-            Self::Ranked(plan) => plan.write(record, &mut values.texts)?,
         }
-        Ok(())
     }
 }
 
@@ -67,7 +78,7 @@ impl<'a> Operand<'a> {
 fn product(
     columns: &[NumberColumn],
     filter: &Filter,
-    record: &Record,
+    record: Record,
 ) -> Result<Option<Decimal>, Bad> {
     if !filter.accepts(record)? {
         return Ok(None);
@@ -100,30 +111,32 @@ pub struct Batch<'a> {
     /// The good records of all batches so far, wanted or not.
     pub records: u64,
     scratch: Scratch,
+    /// The records that have a key, by their index.
+    wanted: Vec<usize>,
 }
 
 impl<'a> Batch<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         let values = plan.operands.iter().map(|_| Values::default()).collect();
-        Self { plan, keys: Strings::default(), values, records: 0, scratch: Scratch::default() }
+        Self {
+            plan,
+            keys: Strings::default(),
+            values,
+            records: 0,
+            scratch: Scratch::default(),
+            wanted: Vec::new(),
+        }
     }
 
     /// Replaces the batch with the next one, and says whether there is one.
     pub fn refill(&mut self, reader: &mut Reader) -> bool {
         self.truncate(0);
-        reader.read(|record| {
+        reader.read(|records, range| {
             let before = self.keys.len();
-            match self.take(record) {
-                Ok(true) => {}
-                left_out => {
-                    self.truncate(before);
-                    left_out?;
-                }
-            }
-            self.records += 1;
-            Ok(self.keys.len() >= BATCH)
-        });
-        !self.keys.is_empty()
+            self.take(records, range.clone()).inspect_err(|_| self.truncate(before))?;
+            self.records += range.len() as u64;
+            Ok(())
+        })
     }
 
     fn truncate(&mut self, records: usize) {
@@ -131,19 +144,29 @@ impl<'a> Batch<'a> {
         self.values.iter_mut().for_each(|values| values.truncate(records));
     }
 
-    #[inline(always)]
-    fn take(&mut self, record: &Record) -> Result<bool, Bad> {
-        if !self.plan.key.write(record, &mut self.scratch, self.keys.open())? {
-            return Ok(false);
-        }
-        self.keys.close();
-        for (operand, values) in self.plan.operands.iter().zip(&mut self.values) {
-            operand.read(record, values)?;
+    #[inline(never)]
+    fn take(&mut self, records: &Records, range: Range<usize>) -> Result<(), Bad> {
+        self.wanted.clear();
+        self.wanted.extend(range);
+        if let [Operand::Ranked(plan)] = &self.plan.operands[..]
+            && plan.reads_bags()
+        {
             // A bag gives many values for one key.
-            while self.keys.len() < values.texts.len() {
-                self.keys.repeat_last();
+            for index in std::mem::take(&mut self.wanted) {
+                self.wanted = vec![index];
+                self.take_wanted(records)?;
+                (self.keys.len()..self.values[0].texts.len()).for_each(|_| self.keys.repeat_last());
             }
+            return Ok(());
         }
-        Ok(true)
+        self.take_wanted(records)
+    }
+
+    fn take_wanted(&mut self, records: &Records) -> Result<(), Bad> {
+        self.plan.key.write(records, &mut self.wanted, &mut self.scratch, &mut self.keys)?;
+        for (operand, values) in self.plan.operands.iter().zip(&mut self.values) {
+            operand.read(self.wanted.iter().map(|&index| records.get(index)), values)?;
+        }
+        Ok(())
     }
 }

@@ -41,8 +41,12 @@ impl Filter {
         Ok(filter)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.tests.is_empty() && !self.never
+    }
+
     #[inline(always)]
-    pub fn accepts(&self, record: &Record) -> Result<bool, Bad> {
+    pub fn accepts(&self, record: Record) -> Result<bool, Bad> {
         for (comparison, column) in &self.tests {
             if !holds(comparison, column, record.field(column.index))? {
                 return Ok(false);

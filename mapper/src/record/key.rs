@@ -4,10 +4,11 @@ use anyhow::Result;
 use pathroll_common::escape::{JOIN, quote};
 use pathroll_common::job::{Job, JobKind};
 use pathroll_common::path::{MAX_LEVELS, PathFault, Paths, Scratch};
+use pathroll_common::strings::Strings;
 
 use super::filter::Filter;
 use super::number::is_missing;
-use super::{Bad, Record, time, write_text};
+use super::{Bad, Record, Records, time, write_text};
 use crate::layout::Layout;
 
 pub struct KeyPlan<'a> {
@@ -42,11 +43,44 @@ impl<'a> KeyPlan<'a> {
         })
     }
 
-    /// Appends the key, and says whether the record is wanted. If not, `out` is to be cut back.
-    #[inline(always)]
+    /// Appends the key of each record in `wanted`, and drops from there those that have none.
+    #[inline(never)]
     pub fn write(
         &self,
-        record: &Record,
+        records: &Records,
+        wanted: &mut Vec<usize>,
+        scratch: &mut Scratch,
+        keys: &mut Strings,
+    ) -> Result<(), Bad> {
+        if let Some(column) = self
+            .layout
+            .path
+            .filter(|_| self.filter.is_empty() && self.groups.is_empty() && !self.by_parent)
+            && self
+                .paths
+                .copy_keys(wanted.iter().map(|&index| records.get(index).field(column)), keys)
+        {
+            return Ok(());
+        }
+        let mut kept = 0;
+        for at in 0..wanted.len() {
+            if self.write_one(records.get(wanted[at]), scratch, keys.open())? {
+                keys.close();
+                wanted[kept] = wanted[at];
+                kept += 1;
+            } else {
+                keys.truncate(keys.len());
+            }
+        }
+        wanted.truncate(kept);
+        Ok(())
+    }
+
+    /// Appends the key, and says whether the record is wanted. If not, `out` is to be cut back.
+    #[inline(always)]
+    pub fn write_one(
+        &self,
+        record: Record,
         scratch: &mut Scratch,
         out: &mut Vec<u8>,
     ) -> Result<bool, Bad> {
@@ -69,8 +103,10 @@ impl<'a> KeyPlan<'a> {
             check_pathless(record, self.layout)?;
         }
         let start = out.len();
-        let directory =
-            self.directories.as_ref().map_or(Ok(false), |filter| filter.accepts(record))?;
+        let directory = match &self.directories {
+            Some(filter) => filter.accepts(record)?,
+            None => false,
+        };
         match self.paths.write_key(path, directory, scratch, out) {
             Ok(true) if self.by_parent => Ok(self.move_to_parent(start, out)),
             Ok(wanted) => Ok(wanted),
@@ -99,7 +135,7 @@ impl<'a> KeyPlan<'a> {
 
     fn write_period(
         &self,
-        record: &Record,
+        record: Record,
         column: usize,
         len: usize,
         out: &mut Vec<u8>,
@@ -122,7 +158,7 @@ impl<'a> KeyPlan<'a> {
 
 /// A record with no path counts on the root, but a spreadsheet's sum row would count all twice.
 #[cold]
-fn check_pathless(record: &Record, layout: &Layout) -> Result<(), Bad> {
+fn check_pathless(record: Record, layout: &Layout) -> Result<(), Bad> {
     let is_label = |field: &[u8]| {
         let word = field.trim_ascii().strip_suffix(b":").unwrap_or(field.trim_ascii());
         ["total", "totals", "subtotal", "grand total", "sum"]

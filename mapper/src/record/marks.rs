@@ -3,7 +3,7 @@
 use pathroll_common::simd::{self, Padded, STRIDE};
 
 /// Marks are found for this many bytes at once, in a loop that has almost no branches.
-const STRETCH: usize = 32 * STRIDE;
+const STRETCH: usize = 64 * STRIDE;
 
 /// The positions of delimiters, quotes and line ends, in order, then the text's end for ever.
 pub struct Marks<'a> {
@@ -29,6 +29,18 @@ impl<'a> Marks<'a> {
         }
         self.next += 1;
         self.found[self.next - 1] as usize
+    }
+
+    /// The marks that are found already and not yet passed.
+    #[inline(always)]
+    pub fn ahead(&self) -> &[u32] {
+        &self.found[self.next..self.len]
+    }
+
+    /// Passes some of those [`Marks::ahead`].
+    #[inline(always)]
+    pub fn skip(&mut self, marks: usize) {
+        self.next += marks;
     }
 
     #[inline(never)]

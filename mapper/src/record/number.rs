@@ -39,6 +39,16 @@ impl NumberColumn {
         }
     }
 
+    /// As [`NumberColumn::read`], but builds the value in its place, which saves a costly copy.
+    #[inline(always)]
+    pub fn push(&self, field: Padded, numbers: &mut Vec<Option<Decimal>>) -> Result<(), Bad> {
+        match short_integer(field) {
+            Some(integer) => numbers.extend([integer].map(|integer| Some(Decimal::from(integer)))),
+            None => numbers.push(self.read_any(field.bytes().trim_ascii())?),
+        }
+        Ok(())
+    }
+
     fn read_any(&self, text: &[u8]) -> Result<Option<Decimal>, Bad> {
         if is_missing(text) {
             return Ok(None);

@@ -63,9 +63,13 @@ impl<'a> RankPlan<'a> {
         })
     }
 
+    pub fn reads_bags(&self) -> bool {
+        self.bag.is_some()
+    }
+
     /// Closes at least one string in `entries`. An empty one only makes its group known.
     #[inline(always)]
-    pub fn write(&self, record: &Record, entries: &mut Strings) -> Result<(), Bad> {
+    pub fn write(&self, record: Record, entries: &mut Strings) -> Result<(), Bad> {
         match self.bag {
             None => self.write_entry(|index| record.field(index), 0, entries),
             Some(column) => self.write_bag(record.field(column).bytes(), entries),

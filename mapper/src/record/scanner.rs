@@ -1,128 +1,16 @@
 //! Cuts a text into records and fields, without copying them.
 
-use std::ops::Range;
-
 use pathroll_common::input::BYTE_ORDER_MARK;
 use pathroll_common::job::Quoting;
 use pathroll_common::simd::Padded;
 use pathroll_common::strings::Strings;
 
 use super::dialect::{Dialect, NO_DELIMITER};
+use super::fields::{Flaw, Form, Head, Records, Span};
 use super::marks::Marks;
 
 /// A record with more fields is cut off there, and so has the wrong number of them.
 const MAX_FIELDS: usize = 1 << 18;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Form {
-    Plain,
-    Quoted,
-    /// Quoted, with doubled quotes or CRs within: the index of its true text among the copies.
-    Copied(u32),
-}
-
-/// A field's place in the text, without its quotes.
-#[derive(Clone, Copy, Debug)]
-struct Span {
-    start: u32,
-    end: u32,
-    form: Form,
-}
-
-/// What can be wrong with a field's quotes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flaw {
-    TextAfterQuote,
-    OpenAtLineEnd,
-    OpenAtTextEnd,
-}
-
-/// The record that a [`Scanner`] is at.
-pub struct Record<'a> {
-    text: Padded<'a>,
-    trims: bool,
-    fields: Vec<Span>,
-    copies: Strings,
-    /// Its place in the text, without its line end.
-    pub extent: Range<usize>,
-    /// The number of lines before it.
-    pub line: u64,
-    /// Its first flaw, and the index of the field that has it.
-    pub flaw: Option<(Flaw, usize)>,
-}
-
-impl<'a> Record<'a> {
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.fields.len()
-    }
-
-    #[inline(always)]
-    pub fn field(&self, index: usize) -> Padded<'_> {
-        let Span { start, end, form } = self.fields[index];
-        match form {
-            Form::Copied(copy) => self.copies.padded(copy as usize),
-            _ => self.text.slice(start as usize, end as usize),
-        }
-    }
-
-    pub fn fields(&self) -> impl Iterator<Item = &[u8]> + Clone {
-        (0..self.len()).map(|index| self.field(index).bytes())
-    }
-
-    /// The record as written.
-    pub fn raw(&self) -> &'a [u8] {
-        &self.text.bytes()[self.extent.clone()]
-    }
-
-    /// A field's place in [`Record::raw`], with its quotes, and whether it has some.
-    pub fn place(&self, index: usize) -> (Range<usize>, bool) {
-        let Span { start, end, form } = self.fields[index];
-        let quotes = usize::from(form != Form::Plain);
-        (
-            start as usize - quotes - self.extent.start..end as usize + quotes - self.extent.start,
-            quotes == 1,
-        )
-    }
-
-    /// Joins the `surplus` fields after the one at `index` to it, as they are written.
-    pub fn absorb(&mut self, index: usize, surplus: usize) {
-        let [start, end] = [self.place(index).0.start, self.place(index + surplus).0.end]
-            .map(|at| (self.extent.start + at) as u32);
-        self.fields.splice(index..=index + surplus, [Span { start, end, form: Form::Plain }]);
-    }
-
-    #[inline(always)]
-    fn push_plain(&mut self, mut start: usize, mut end: usize) {
-        let bytes = self.text.bytes();
-        while self.trims && start < end && bytes[start] == b' ' {
-            start += 1;
-        }
-        while self.trims && start < end && bytes[end - 1] == b' ' {
-            end -= 1;
-        }
-        self.push(start, end, Form::Plain);
-    }
-
-    #[inline(always)]
-    fn push(&mut self, start: usize, end: usize, form: Form) {
-        if self.fields.len() < MAX_FIELDS {
-            self.fields.push(Span { start: start as u32, end: end as u32, form });
-        }
-    }
-
-    /// Keeps the true text of a quoted field: doubled quotes once, and line ends as LF.
-    #[cold]
-    fn copy(&mut self, written: &[u8]) -> Form {
-        let mut bytes = written.iter().peekable();
-        while let Some(&byte) = bytes.next() {
-            bytes.next_if(|&&next| matches!([byte, next], [b'"', b'"'] | [b'\r', b'\n']));
-            self.copies.open().push(if byte == b'\r' { b'\n' } else { byte });
-        }
-        self.copies.close();
-        Form::Copied(self.copies.len() as u32 - 1)
-    }
-}
 
 pub struct Scanner<'a> {
     dialect: &'a Dialect,
@@ -131,34 +19,88 @@ pub struct Scanner<'a> {
     position: usize,
     /// Fields after so many are not looked at.
     wanted: usize,
+    /// Where the spans of the record being read start.
+    first_span: usize,
     /// The number of lines passed.
-    pub lines: u64,
-    pub record: Record<'a>,
+    pub lines: u32,
+    pub records: Records<'a>,
+    /// The first flaw of the record that [`Scanner::advance`] added, and its field's index.
+    pub flaw: Option<(Flaw, usize)>,
 }
 
 impl<'a> Scanner<'a> {
     /// If `wanted` is given, later fields may be left out of records.
     pub fn new(text: Padded<'a>, dialect: &'a Dialect, wanted: Option<usize>) -> Self {
+        let trims = dialect.trims
+            && dialect.delimiter != b' '
+            && memchr::memchr(b' ', text.bytes()).is_some();
         Self {
             dialect,
             bytes: text.bytes(),
             marks: Marks::new(text, dialect.delimiter, dialect.quoting != Quoting::None),
             position: 0,
             wanted: wanted.filter(|_| !dialect.spans_lines).unwrap_or(usize::MAX),
+            first_span: 0,
             lines: 0,
-            record: Record {
+            records: Records {
                 text,
-                trims: dialect.trims,
-                fields: Vec::new(),
+                trims,
+                heads: Vec::new(),
+                spans: Vec::new(),
                 copies: Strings::default(),
-                extent: 0..0,
-                line: 0,
-                flaw: None,
             },
+            flaw: None,
         }
     }
 
-    /// Moves to the next record that is not empty and no comment, and says whether there is one.
+    /// The fast way: adds records, until there are `limit`, while they have `width` fields, no
+    /// quotes, and a first byte that cannot start an empty row, a comment or a byte-order mark.
+    #[inline(never)]
+    pub fn add_plain(&mut self, width: usize, limit: usize) {
+        let (bytes, delimiter) = (self.bytes, self.dialect.delimiter);
+        if delimiter == b' ' || (delimiter == NO_DELIMITER && width > 1) {
+            return;
+        }
+        let comment = self.dialect.comment.as_ref().map_or(0, |comment| comment[0]);
+        let Records { heads, spans, .. } = &mut self.records;
+        let (mut start, mut line) = (self.position as u32, self.lines);
+        let (all, room) = (self.marks.ahead(), limit.saturating_sub(heads.len()));
+        let mut ahead = all;
+        for _ in 0..room {
+            let Some((ends @ [inner @ .., end], rest)) = ahead.split_at_checked(width) else {
+                break;
+            };
+            let is = |at: u32, byte: u8| bytes.get(at as usize) == Some(&byte);
+            let first = bytes.get(start as usize).copied().unwrap_or(0);
+            let is_ordinary =
+                first > b' ' && ![delimiter, comment, BYTE_ORDER_MARK[0]].contains(&first);
+            if !is_ordinary || !inner.iter().all(|&end| is(end, delimiter)) {
+                break;
+            }
+            let next = match rest {
+                _ if is(*end, b'\n') => (end + 1, rest),
+                [feed, rest @ ..] if is(*end, b'\r') && is(end + 1, b'\n') => (feed + 1, rest),
+                _ => break,
+            };
+            heads.push(Head {
+                spans: spans.len() as u32..(spans.len() + width) as u32,
+                extent: start..*end,
+                line,
+            });
+            spans.extend(ends.iter().map(move |&end| Span {
+                start: std::mem::replace(&mut start, end + 1),
+                end,
+                form: Form::Plain,
+            }));
+            (start, ahead) = next;
+            line += 1;
+        }
+        let passed = all.len() - ahead.len();
+        self.marks.skip(passed);
+        (self.position, self.lines) = (start as usize, line);
+    }
+
+    /// Adds the next record that is not empty and no comment, and says whether there is one.
     #[inline(always)]
     pub fn advance(&mut self) -> bool {
         while let Some(&first) = self.bytes.get(self.position) {
@@ -167,34 +109,42 @@ impl<'a> Scanner<'a> {
             {
                 self.position += BYTE_ORDER_MARK.len();
             }
-            let start = self.position;
+            let (start, line) = (self.position, self.lines);
             let is_comment = self
                 .dialect
                 .comment
                 .as_ref()
                 .is_some_and(|comment| self.bytes[start..].starts_with(comment));
-            self.record.fields.clear();
-            (self.record.line, self.record.flaw) = (self.lines, None);
+            (self.first_span, self.flaw) = (self.records.spans.len(), None);
             let end = if is_comment { self.skip_line() } else { self.scan_fields() };
-            self.record.extent = start..end;
+            let spans = self.first_span as u32..self.records.spans.len() as u32;
+            self.records.heads.push(Head { spans, extent: start as u32..end as u32, line });
             self.position = end + 1;
             if self.bytes.get(end) == Some(&b'\r') && self.bytes.get(end + 1) == Some(&b'\n') {
                 self.position = self.marks.next() + 1;
             }
             self.lines += 1;
-            let is_filled =
-                |field: &Span| field.start < field.end && self.bytes[field.start as usize] > b' ';
-            if self.record.fields.first().is_some_and(is_filled) || !self.is_blank() {
+            // A Ctrl-Z alone is how old Windows programs end a file.
+            let is_filled = |field: &[u8]| !matches!(field.trim_ascii(), b"" | b"\x1a");
+            if self.flaw.is_some() || self.records.last().fields().any(is_filled) {
                 return true;
             }
+            self.records.pop();
         }
         false
     }
 
-    /// A Ctrl-Z alone is how old Windows programs end a file.
-    fn is_blank(&self) -> bool {
-        self.record.flaw.is_none()
-            && self.record.fields().all(|field| matches!(field.trim_ascii(), b"" | b"\x1a"))
+    /// The number of fields so far in the record being read.
+    #[inline(always)]
+    fn fields(&self) -> usize {
+        self.records.spans.len() - self.first_span
+    }
+
+    #[inline(always)]
+    fn push(&mut self, start: usize, end: usize, form: Form) {
+        if self.fields() < MAX_FIELDS {
+            self.records.spans.push(Span { start: start as u32, end: end as u32, form });
+        }
     }
 
     /// The next mark, and its byte. The end of the text counts as a line end.
@@ -223,7 +173,7 @@ impl<'a> Scanner<'a> {
             let (mut end, mut byte) = self.next_mark();
             if byte != b'"' {
                 if keeps_empty || start < end {
-                    self.record.push_plain(start, end);
+                    self.push(start, end, Form::Plain);
                 }
             } else if start == end
                 || (self.dialect.trims && self.bytes[start..end].iter().all(|&byte| byte == b' '))
@@ -231,11 +181,11 @@ impl<'a> Scanner<'a> {
                 (end, byte) = self.scan_quoted(end);
             } else {
                 (end, byte) = self.end_of_field();
-                self.record.push_plain(start, end);
+                self.push(start, end, Form::Plain);
             }
             if byte == NO_DELIMITER || byte == b'\r' {
                 return end;
-            } else if self.record.len() == self.wanted {
+            } else if self.fields() == self.wanted {
                 return self.skip_line();
             }
             start = end + 1;
@@ -280,13 +230,13 @@ impl<'a> Scanner<'a> {
                     } else {
                         Flaw::OpenAtLineEnd
                     });
-                    self.record.push(opening, mark, Form::Plain);
+                    self.push(opening, mark, Form::Plain);
                     return (mark, byte);
                 }
                 (mark, byte) => {
                     holds_marks = true;
                     needs_copy |= byte == b'\r';
-                    self.lines += u64::from(
+                    self.lines += u32::from(
                         byte == b'\r' || (byte == b'\n' && self.bytes[mark - 1] != b'\r'),
                     );
                 }
@@ -294,29 +244,23 @@ impl<'a> Scanner<'a> {
         };
         let (end, byte) = self.end_of_field();
         if end == closing + 1 || self.bytes[closing + 1..end].iter().all(|&byte| byte == b' ') {
-            let form = if needs_copy { self.copy(opening + 1..closing) } else { Form::Quoted };
-            self.record.push(opening + 1, closing, form);
+            let form =
+                if needs_copy { self.records.copy(opening + 1..closing) } else { Form::Quoted };
+            self.push(opening + 1, closing, form);
         } else {
             // Between tabs, a name such as `"Heroes" (1977)` is usually written as it is.
             if holds_marks || self.dialect.delimiter != b'\t' {
                 self.note(Flaw::TextAfterQuote);
             }
-            self.record.push(opening, end, Form::Plain);
+            self.push(opening, end, Form::Plain);
         }
         (end, byte)
     }
 
-    fn copy(&mut self, written: Range<usize>) -> Form {
-        if !self.record.fields.iter().rev().any(|field| matches!(field.form, Form::Copied(_))) {
-            self.record.copies.truncate(0);
-        }
-        self.record.copy(&self.bytes[written])
-    }
-
     #[cold]
     fn note(&mut self, flaw: Flaw) {
-        if self.record.flaw.is_none() || flaw == Flaw::OpenAtTextEnd {
-            self.record.flaw = Some((flaw, self.record.len()));
+        if self.flaw.is_none() || flaw == Flaw::OpenAtTextEnd {
+            self.flaw = Some((flaw, self.fields()));
         }
     }
 }
