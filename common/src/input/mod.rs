@@ -31,6 +31,7 @@ pub struct Input {
     pool: Shared<Pool>,
     ledger: Mutex<Ledger>,
     progress: Option<ProgressBar>,
+    decodes: bool,
 }
 
 /// A thread reads on in an open file if one is idle, and else opens the next. So one thread at a
@@ -49,7 +50,18 @@ impl Input {
     pub fn new(files: Vec<PathBuf>) -> Self {
         let pool = Shared::<Pool>::default();
         pool.update(|pool| pool.unopened = 0..files.len());
-        Self { progress: progress::bar(&files), files, pool, ledger: Mutex::default() }
+        Self {
+            progress: progress::bar(&files),
+            files,
+            pool,
+            ledger: Mutex::default(),
+            decodes: !task::is_task(),
+        }
+    }
+
+    /// Refuses UTF-16, as a task does: Hadoop has already cut it at the wrong bytes.
+    pub fn undecoded(self) -> Self {
+        Self { decodes: false, ..self }
     }
 
     /// Keeps the terminal free for output that comes while the input is read.
@@ -75,15 +87,13 @@ impl Input {
             Some(bar) => files::decompress(name, bar.wrap_read(stored))?,
             None => files::decompress(name, stored)?,
         };
-        // Hadoop has already cut UTF-16 at the wrong bytes.
-        Ok(Source::new(if task::is_task() { bytes } else { files::decode(bytes) }, file))
+        Ok(Source::new(if self.decodes { files::decode(bytes) } else { bytes }, file))
     }
 
     /// The first lines of the input, which will still be read, and the file that they start in.
     pub fn sample(&self) -> Result<(usize, Vec<u8>)> {
         let (mut first, mut sample) = (0, Vec::new());
-        // A file of one line, such as a header alone, shows too little.
-        while lines(&sample).filter(|line| !line.trim_ascii().is_empty()).nth(1).is_none() {
+        while !shows_enough(&sample) {
             let Some(file) = self.pool.update(|pool| pool.unopened.next()) else { break };
             let cannot_read = || format!("cannot read {}", self.name(file));
             let mut source = self.open(file).with_context(cannot_read)?;
@@ -91,13 +101,9 @@ impl Input {
             if let Some(format) = files::foreign_format(head) {
                 bail!("{}: {format}", self.name(file));
             }
-            if sample.trim_ascii().is_empty() {
+            if extend_sample(&mut sample, head) {
                 first = file;
-                sample.clear();
             }
-            sample.extend_from_slice(head);
-            sample
-                .extend(sample.last().is_some_and(|last| !b"\r\n".contains(last)).then_some(b'\n'));
             if !source.is_used_up() {
                 self.pool.update(|pool| pool.idle.push_back(source));
             }
@@ -217,6 +223,22 @@ impl Input {
         }
         Ok(ledger.skipped)
     }
+}
+
+/// Whether a sample needs no further file. One line, such as a header alone, shows too little.
+pub fn shows_enough(sample: &[u8]) -> bool {
+    lines(sample).filter(|line| !line.trim_ascii().is_empty()).nth(1).is_some()
+}
+
+/// Adds the first lines of a file to a sample, and says whether the sample starts with them.
+pub fn extend_sample(sample: &mut Vec<u8>, head: &[u8]) -> bool {
+    let is_first = sample.trim_ascii().is_empty();
+    if is_first {
+        sample.clear();
+    }
+    sample.extend_from_slice(head);
+    sample.extend(sample.last().is_some_and(|last| !b"\r\n".contains(last)).then_some(b'\n'));
+    is_first
 }
 
 /// In UTF-8. Concatenated files leave one at the start of each.

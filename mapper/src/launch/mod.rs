@@ -1,5 +1,10 @@
 //! What the scripts do: `pathroll-mapper launch local|hadoop|oozie [JOB] [OPTIONS]`.
 
+mod client;
+mod hadoop;
+mod oozie;
+mod tasks;
+
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
@@ -36,6 +41,8 @@ pub fn run(launcher: &OsStr, arguments: &[OsString]) -> Result<()> {
         Some("local") => launch(arguments, |job, local: Local| {
             jobs::run(job, &local.files, Goal::Result(local.output.as_deref()))
         }),
+        Some("hadoop") => launch(arguments, hadoop::run),
+        Some("oozie") => launch(arguments, oozie::run),
         _ => usage!("launch is followed by local, hadoop or oozie"),
     }
 }

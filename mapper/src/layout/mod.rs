@@ -364,6 +364,12 @@ impl Layout {
     }
 }
 
+/// A column that the job asks for by a name that only a header could give it.
+pub fn unnamed_column(job: &Job) -> Option<ColumnName> {
+    let named = Needs::of(job).all.into_iter().find(|column| column.number().is_none());
+    named.filter(|_| job.flags.reading.columns.is_none())
+}
+
 fn refuse_json(sample: &[u8]) -> Result<()> {
     let mut signs = sample.iter().filter(|byte| !byte.is_ascii_whitespace());
     if let (Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{' | b'[' | b'"')) =

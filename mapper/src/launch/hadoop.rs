@@ -1,0 +1,292 @@
+//! `run-hadoop.sh`: checks a job against its input, and submits it to Hadoop Streaming.
+
+use std::collections::HashSet;
+use std::os::unix::ffi::OsStrExt;
+use std::{process, thread};
+
+use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
+use clap::Parser;
+use pathroll_common::input::{extend_sample, shows_enough};
+use pathroll_common::job::{self, Job, JobKind};
+use pathroll_common::output::Output;
+use pathroll_common::system::exit::note;
+use pathroll_common::usage;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+
+use super::client::{Hadoop, Listed, literally};
+use super::tasks::{self, ClusterFlags, ERRORS, INPUT_FORMAT, Volume};
+use crate::layout::manifest;
+
+const ABOUT: &str = "\
+Runs a job on Hadoop Streaming. It checks the options and the first lines before it submits.
+
+  $ run-hadoop.sh --count --sum 3 --input /data/listing --output /results/listing
+
+The first argument may name the job: rollup (the default), expand, merge or rank. It uses the \
+hadoop in HADOOP_HOME or on PATH, and the jar in HADOOP_STREAMING_JAR or in that installation.";
+
+#[derive(Parser)]
+#[command(name = "run-hadoop.sh", about = ABOUT)]
+#[command(
+    override_usage = "run-hadoop.sh [JOB] [OPTIONS] --input URI... --output URI [-- -D name=value ...]"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    cluster: ClusterFlags,
+    /// Replace the output, once the new one is whole
+    #[arg(long)]
+    overwrite: bool,
+    /// Check all, and print the commands instead of running them
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// Hadoop takes these only before those of Streaming. Each has a value.
+const GENERIC_OPTIONS: [&str; 6] =
+    ["-conf", "-fs", "-jt", "-libjars", "-archives", "-tokenCacheFile"];
+
+/// What `hadoop jar` exits with when the job ran and failed.
+const JOB_FAILED: i32 = 1;
+
+pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Arguments) -> Result<()> {
+    let output = cluster.output.trim_end_matches('/').to_owned();
+    let (folder, name) = output.rsplit_once('/').unwrap_or((".", &output));
+    if matches!(name, "" | "." | "..")
+        || folder.ends_with(":/")
+        || output.starts_with('-')
+        || output.contains("${")
+    {
+        usage!("--output '{}' cannot be the folder of a result", cluster.output);
+    }
+    let (generic, streaming) = sort_options(cluster.user_options()?.1)?;
+    let defined =
+        cluster.user_options()?.0.into_iter().map(|(name, value)| format!("-D{name}={value}"));
+    let hadoop = Hadoop::find(generic.iter().cloned().chain(defined).collect())?;
+    let jar = hadoop.streaming_jar()?;
+    if job.kind != JobKind::Merge
+        && manifest::is_wanted(&job, cluster.input.iter().map(String::as_str))
+    {
+        let read = |input: &String| {
+            manifest::locate(input)
+                .and_then(|name| Ok((name.clone(), hadoop.fs(&["-cat", &name])?)))
+        };
+        (job, cluster.input) =
+            manifest::apply(&job, &cluster.input.iter().map(read).collect::<Result<Vec<_>>>()?)?;
+    }
+
+    let (files, old_output, (source, sample)) = survey(&hadoop, &cluster.input, &output)?;
+    match &old_output {
+        Some(_) if !overwrite => {
+            usage!("{output} exists; name another --output, or give --overwrite")
+        }
+        Some(old) => refuse_overlap(old, &files, &output)?,
+        None => {}
+    }
+    let job = cluster.pin(&job, &sample).context(source)?;
+    let target = if old_output.is_some() {
+        format!("{folder}/_{name}.new-{}", process::id())
+    } else {
+        output.clone()
+    };
+
+    let mut submit = vec!["jar".to_owned(), jar.display().to_string()];
+    submit.extend(generic);
+    submit.extend(streaming_arguments(&job, &cluster, volume(&files), &target)?);
+    submit.extend(streaming);
+    let (old, new) = (literally(&output), literally(&target));
+    let swap: &[&[&str]] =
+        if old_output.is_some() { &[&["-rm", "-r", &old], &["-mv", &new, &output]] } else { &[] };
+    if dry_run {
+        let swap = swap.iter().map(|step| hadoop.fs_arguments(step));
+        return print_commands(&hadoop, [submit].into_iter().chain(swap));
+    }
+
+    let status = hadoop
+        .command()
+        .args(submit)
+        .stdout(std::io::stderr())
+        .status()
+        .context("cannot run hadoop")?;
+    if status.code() == Some(JOB_FAILED) {
+        return explain_failure(&hadoop, &new);
+    } else if !status.success() {
+        bail!("hadoop could not run the job ({status}); see its messages above");
+    }
+    for step in swap {
+        hadoop.fs(step).with_context(|| {
+            format!("the result is whole in {target}, but cannot take the place of {output}")
+        })?;
+    }
+    tasks::note_import(&job);
+    Ok(())
+}
+
+/// Parts the user's options into generic ones and those of Streaming.
+fn sort_options(options: Vec<String>) -> Result<(Vec<String>, Vec<String>)> {
+    let (mut generic, mut streaming, mut words) = (Vec::new(), Vec::new(), options.into_iter());
+    while let Some(word) = words.next() {
+        if GENERIC_OPTIONS.contains(&word.as_str()) {
+            generic.extend([word].into_iter().chain(words.next()));
+        } else if ["-files", "-input", "-output", "-mapper", "-combiner", "-reducer"]
+            .contains(&word.as_str())
+        {
+            usage!(
+                "{word} is set by the launcher; to change it, start from the command that --dry-run prints"
+            );
+        } else {
+            streaming.push(word);
+        }
+    }
+    Ok((generic, streaming))
+}
+
+/// The first lines of the input, and the file that they start in.
+type Sample = (String, Vec<u8>);
+
+/// The files that Hadoop will read, what the output holds if it exists, and the sample. Each
+/// question starts a JVM, so they are asked at once, and the first input is read in case it is a file.
+fn survey(
+    hadoop: &Hadoop,
+    inputs: &[String],
+    output: &str,
+) -> Result<(Vec<Listed>, Option<Vec<Listed>>, Sample)> {
+    let first = inputs.first().context("the manifest lists no files")?;
+    let (listed, old_output, head) = thread::scope(|scope| {
+        let old_output = scope.spawn(|| hadoop.list_if_there(&literally(output)));
+        let head = scope.spawn(|| hadoop.head(first));
+        (hadoop.list(inputs), old_output.join().expect("no panic"), head.join().expect("no panic"))
+    });
+    let mut hidden: Option<String> = None;
+    let mut files = listed.context("cannot read the input")?;
+    // A folder is listed just before what it holds.
+    files.retain(|entry| {
+        if !hidden.as_ref().is_some_and(|folder| entry.path.starts_with(folder)) {
+            hidden = entry.is_hidden().then(|| format!("{}/", entry.path));
+        }
+        hidden.is_none() && !entry.is_folder
+    });
+
+    let (mut head, mut sample) = (head.ok(), (first.clone(), Vec::new()));
+    for file in files.iter().filter(|file| file.size > 0) {
+        let text = head
+            .take()
+            .filter(|_| file.path == *first)
+            .map_or_else(|| hadoop.head(&literally(&file.path)), Ok)?;
+        if extend_sample(&mut sample.1, &text) {
+            sample.0.clone_from(&file.path);
+        }
+        if shows_enough(&sample.1) {
+            break;
+        }
+    }
+    Ok((files, old_output?, sample))
+}
+
+/// One file has many spellings: relative, with a host, through a mount table. So a file is known by
+/// its size, its time, and its own and its folder's name.
+fn refuse_overlap(old_output: &[Listed], inputs: &[Listed], output: &str) -> Result<()> {
+    let names = |file: &Listed| {
+        file.path
+            .rsplit('/')
+            .take(2)
+            .take_while(|name| !matches!(*name, "." | ".."))
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    };
+    let stamps: HashSet<_> = old_output.iter().map(|file| (file.size, &file.modified)).collect();
+    for input in inputs.iter().filter(|input| stamps.contains(&(input.size, &input.modified))) {
+        let is_same = |old: &Listed| {
+            (old.size, &old.modified) == (input.size, &input.modified)
+                && names(old).iter().zip(names(input)).all(|(a, b)| *a == b)
+        };
+        if old_output.iter().any(is_same) {
+            usage!(
+                "--output {output} holds the input {}, which --overwrite would delete; name another --output",
+                input.path
+            );
+        }
+    }
+    Ok(())
+}
+
+fn volume(files: &[Listed]) -> Volume {
+    const COMPRESSED: [&str; 6] = [".gz", ".bz2", ".zst", ".deflate", ".lz4", ".snappy"];
+    let text = |file: &Listed| {
+        file.size * if COMPRESSED.iter().any(|suffix| file.path.ends_with(suffix)) { 5 } else { 1 }
+    };
+    let sizes = || files.iter().map(|file| file.size);
+    Volume {
+        files: files.len() as u64,
+        largest: sizes().max().unwrap_or(0),
+        stored: sizes().sum(),
+        text: files.iter().map(text).sum(),
+    }
+}
+
+fn streaming_arguments(
+    job: &Job,
+    cluster: &ClusterFlags,
+    volume: Volume,
+    output: &str,
+) -> Result<Vec<String>> {
+    const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+    let mut arguments = Vec::new();
+    let mut push =
+        |option: &str, value: &str| arguments.extend([option.to_owned(), value.to_owned()]);
+    // By default the client notices the end of a job up to a second late.
+    push("-D", "mapreduce.client.progressmonitor.pollinterval=200");
+    let (formats, properties): (Vec<_>, Vec<_>) = cluster
+        .properties(job, Some(volume), output)?
+        .into_iter()
+        .partition(|(name, _)| name == INPUT_FORMAT);
+    properties.iter().for_each(|(name, value)| push("-D", &format!("{name}={value}")));
+    let uris = tasks::binaries()?
+        .map(|binary| format!("file://{}", percent_encode(binary.as_os_str().as_bytes(), IN_URI)));
+    push("-files", &uris[..if job.kind == JobKind::Expand { 1 } else { 2 }].join(","));
+    if let Some((_, format)) =
+        formats.last().filter(|_| !cluster.hadoop.iter().any(|word| word == "-inputformat"))
+    {
+        push("-inputformat", format);
+    }
+    cluster.input.iter().for_each(|input| push("-input", &protect_commas(input)));
+    push("-output", output);
+    let (mapper, reducing) = tasks::commands(job, &job::inline(&job.settings));
+    push("-mapper", &mapper);
+    if let Some([combiner, reducer]) = reducing {
+        push("-combiner", &combiner);
+        push("-reducer", &reducer);
+    }
+    Ok(arguments)
+}
+
+/// `-input` is cut at each comma outside braces.
+fn protect_commas(input: &str) -> String {
+    if input.contains('{') { input.to_owned() } else { input.replace(',', "{\\,}") }
+}
+
+fn print_commands(hadoop: &Hadoop, commands: impl Iterator<Item = Vec<String>>) -> Result<()> {
+    let mut text = String::new();
+    for arguments in commands {
+        text += if text.is_empty() { "" } else { " &&\n" };
+        text += &shlex::try_quote(&hadoop.program.to_string_lossy())?;
+        for argument in &arguments {
+            text +=
+                if argument.starts_with('-') && arguments[0] == "jar" { " \\\n  " } else { " " };
+            text += &shlex::try_quote(argument)?;
+        }
+    }
+    Output::open(None, &[])?.write(format!("{text}\n").as_bytes())
+}
+
+/// Shows what the tasks said, and removes the folder that the job made: part of a result is none.
+fn explain_failure(hadoop: &Hadoop, output: &str) -> Result<()> {
+    let messages = hadoop.fs(&["-cat", &format!("{output}/{ERRORS}/*")]).unwrap_or_default();
+    if let Err(error) = hadoop.fs(&["-rm", "-r", "-f", "-skipTrash", output]) {
+        note(format_args!("cannot remove the incomplete output: {error}"));
+    }
+    match messages.lines().next() {
+        Some(message) => bail!("the job failed: {}", message.to_str_lossy()),
+        None => bail!("the job failed, and no task left a message; see Hadoop's above"),
+    }
+}

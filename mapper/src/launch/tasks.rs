@@ -1,0 +1,188 @@
+//! What a job asks of Hadoop. `run-hadoop.sh` and `oozie-app.sh` share all of it.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, value_parser};
+use pathroll_common::input::files;
+use pathroll_common::job::{Format, Job, JobKind};
+use pathroll_common::present::RankForm;
+use pathroll_common::system::{exit::note, task};
+use pathroll_common::usage;
+
+use crate::layout::Layout;
+use crate::record::Plan;
+
+pub const MAPPER: &str = "pathroll-mapper";
+pub const REDUCER: &str = "pathroll-reducer";
+pub const INPUT_FORMAT: &str = "mapred.input.format.class";
+
+/// Where in the output folder failed tasks leave their messages.
+pub const ERRORS: &str = "_errors";
+
+/// A task takes seconds to start, and reads this much in about five. A terabyte makes 2,048.
+const SPLIT: u64 = 512 << 20;
+
+/// Up to here, one JVM is done before several would have started; and one reducer serves so much.
+const SMALL: u64 = 2 << 30;
+
+const MIN_SPLIT: &str = "mapreduce.input.fileinputformat.split.minsize";
+const MAX_SPLIT: &str = "mapreduce.input.fileinputformat.split.maxsize";
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct ClusterFlags {
+    /// Files, folders or patterns to read
+    #[arg(long, value_name = "URI", required = true, num_args = 1..)]
+    pub input: Vec<String>,
+    /// The folder for the result
+    #[arg(long, value_name = "URI")]
+    pub output: String,
+    /// The number of reducers [default: one for every 2 GiB of input, under Oozie 1]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub reducers: Option<u32>,
+    /// Give no file to two tasks, because quoted fields hold line ends
+    #[arg(long)]
+    pub whole_files: bool,
+    /// Hadoop's own options, such as -D name=value, which win over ours
+    #[arg(last = true, value_name = "HADOOP OPTION")]
+    pub hadoop: Vec<String>,
+}
+
+/// Hadoop's settings by name, in order.
+pub type Properties = Vec<(String, String)>;
+
+/// The sizes of the input files, where they are known.
+#[derive(Clone, Copy)]
+pub struct Volume {
+    pub files: u64,
+    pub largest: u64,
+    pub stored: u64,
+    /// An estimate, once decompressed.
+    pub text: u64,
+}
+
+impl ClusterFlags {
+    /// The user's `-D` settings, and their other options.
+    pub fn user_options(&self) -> Result<(Properties, Vec<String>)> {
+        let (mut properties, mut others, mut words) = (Vec::new(), Vec::new(), self.hadoop.iter());
+        while let Some(word) = words.next() {
+            let Some(joined) = word.strip_prefix("-D") else {
+                others.push(word.clone());
+                continue;
+            };
+            let setting =
+                if joined.is_empty() { words.next().map_or("", String::as_str) } else { joined };
+            let Some((name, value)) = setting.split_once('=') else {
+                usage!("-D {setting}: expected name=value")
+            };
+            properties.push((name.to_owned(), value.to_owned()));
+        }
+        Ok((properties, others))
+    }
+
+    /// Our settings for a job that writes to `output`, then the user's.
+    pub fn properties(
+        &self,
+        job: &Job,
+        volume: Option<Volume>,
+        output: &str,
+    ) -> Result<Properties> {
+        let (user, _) = self.user_options()?;
+        let has = |names: &[&str]| user.iter().any(|(name, _)| names.contains(&name.as_str()));
+        let mut ours = Properties::new();
+        let mut set =
+            |name: &str, value: &dyn ToString| ours.push((name.to_owned(), value.to_string()));
+        set("mapreduce.job.name", &format!("pathroll {}", job.kind.name()));
+        set(task::ERROR_FOLDER, &format!("{output}/{ERRORS}"));
+        set("mapreduce.input.fileinputformat.input.dir.recursive", &true);
+        // Else any format but the default one puts an offset before each line.
+        set("stream.map.input.ignoreKey", &true);
+        // Else a long list of inputs overflows a task's environment.
+        set("stream.jobconf.truncate.limit", &20_000);
+
+        // Hadoop counts stored bytes, and the work goes by text.
+        let in_stored = |text: u64| {
+            volume.map_or(text, |volume| text / (volume.text / volume.stored.max(1)).max(1))
+        };
+        let is_small = volume.is_some_and(|volume| volume.text <= SMALL);
+        let split = in_stored(if is_small { SMALL } else { SPLIT });
+        let are_many = volume
+            .is_none_or(|volume| volume.files > 1 && volume.stored / volume.files < split / 2);
+        // No block is smaller than this, so combining cuts no such file.
+        let may_cut = volume.is_none_or(|volume| volume.largest > 1 << 20) || has(&[MAX_SPLIT]);
+        let chooses_splits =
+            has(&[MIN_SPLIT, "mapred.min.split.size", "mapreduce.job.maps", "mapred.map.tasks"]);
+        if self.whole_files && may_cut {
+            set(MIN_SPLIT, &i64::MAX);
+        } else if has(&[MAX_SPLIT, "mapred.max.split.size"]) || (are_many && !chooses_splits) {
+            set(INPUT_FORMAT, &"org.apache.hadoop.mapred.lib.CombineTextInputFormat");
+            set(MAX_SPLIT, &split);
+        } else if !chooses_splits {
+            set(MIN_SPLIT, &split);
+        }
+        set("mapreduce.job.ubertask.enable", &true);
+        set("mapreduce.job.ubertask.maxbytes", &in_stored(SMALL));
+
+        if job.kind == JobKind::Expand {
+            set("mapreduce.job.reduces", &0);
+            // Else Hadoop adds a tab to a line that has none. Oozie reads only the second setting.
+            set("stream.map.output", &"keyonlytext");
+            set(
+                "stream.map.output.reader.class",
+                &"org.apache.hadoop.streaming.io.KeyOnlyTextOutputReader",
+            );
+        } else {
+            let needed = volume.map_or(1, |volume| volume.text.div_ceil(SMALL).clamp(1, 999));
+            set("mapreduce.job.reduces", &self.reducers.map_or(needed, u64::from));
+            // Our mappers write little, so early reducers would only hold containers.
+            set("mapreduce.job.reduce.slowstart.completedmaps", &1);
+            if job.flags.output.format == Some(Format::Jsonl) && !job.flags.output.partial {
+                set(task::OUTPUT_SEPARATOR, &'{');
+            }
+        }
+        ours.retain(|(name, _)| !has(&[name]));
+        Ok([ours, user].concat())
+    }
+
+    /// Checks a job against the first lines of its input, and pins their layout for all tasks.
+    pub fn pin(&mut self, job: &Job, sample: &[u8]) -> Result<Job> {
+        if let Some(format) = files::foreign_format(sample) {
+            bail!("{format}");
+        } else if job.kind == JobKind::Merge {
+            return job.schema_of_lines(sample).map(|_| job.clone());
+        }
+        let layout = Layout::settle(job, sample, 0)?;
+        Plan::new(job, &layout)?;
+        self.whole_files |= layout.has_long_records;
+        job.amended(|settings| layout.pin(settings))
+    }
+}
+
+/// The commands of mapper, combiner and reducer, for a job that tasks read from `source`.
+pub fn commands(job: &Job, source: &str) -> (String, Option<[String; 2]>) {
+    let reducing =
+        [format!("./{REDUCER} --job {source} --partial"), format!("./{REDUCER} --job {source}")];
+    (format!("./{MAPPER} --job {source}"), (job.kind != JobKind::Expand).then_some(reducing))
+}
+
+/// The binaries to ship: this one, and the reducer beside it.
+pub fn binaries() -> Result<[PathBuf; 2]> {
+    let mapper = std::env::current_exe().context("cannot find this program's own file")?;
+    let reducer = mapper.with_file_name(REDUCER);
+    ensure!(
+        reducer.is_file(),
+        "{} is missing; keep both binaries in one folder",
+        reducer.display()
+    );
+    Ok([mapper, reducer])
+}
+
+/// Tasks cannot tell the user how to load `--format hbase`, so the launcher does.
+pub fn note_import(job: &Job) {
+    let form =
+        RankForm::new(job, &job.measures[0].parameter).ok().filter(|_| !job.flags.output.partial);
+    if let Some(option) = form.and_then(|form| form.import_option()) {
+        note(format_args!("load the result with ImportTsv {option}"));
+    }
+}

@@ -1,0 +1,30 @@
+<!-- Oozie, less Hive and what Hadoop's class path already has. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>pathroll.rig</groupId><artifactId>oozie</artifactId><version>1</version><packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.oozie</groupId><artifactId>oozie-core</artifactId><version>5.2.1</version>
+      <exclusions>
+        <exclusion><groupId>org.apache.hive</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.hive.hcatalog</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.oozie</groupId><artifactId>oozie-sharelib-hcatalog</artifactId></exclusion>
+        <exclusion><groupId>org.pentaho</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>javax.jms</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.sun.jdmk</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.sun.jmx</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.slf4j</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>log4j</groupId><artifactId>log4j</artifactId></exclusion>
+        <exclusion><groupId>javax.servlet</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.eclipse.jetty</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.oozie</groupId><artifactId>oozie-sharelib-streaming</artifactId><version>5.2.1</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Runs a command beside HDFS and YARN: with-cluster.sh COMMAND [ARGUMENT]...
+#
+# Both live in namespaces of their own. The network there has only loopback, and when the command
+# or this script ends, the kernel ends every daemon. The command finds hadoop, hdfs, pig, oozie and
+# hbase on PATH, and a scratch folder in RIG.
+set -euo pipefail
+here=$(dirname -- "$(readlink -f -- "$0")")
+
+if [[ $$ != 1 ]]; then
+  export JARS
+  JARS=$(readlink -m -- "$here/../../target/rig")
+  for part in hadoop oozie pig hbase; do
+    if ! cmp -s "$here/$part/pom.xml" "$JARS/$part/pom.xml"; then
+      rm -rf "${JARS:?}/$part"
+      mvn -q -B -f "$here/$part/pom.xml" dependency:copy-dependencies -DoutputDirectory="$JARS/$part" >&2
+      cp "$here/$part/pom.xml" "$JARS/$part"
+    fi
+  done
+  export RIG
+  RIG=$(mktemp -d)
+  trap 'rm -rf "$RIG"' EXIT
+  user=()
+  [[ $EUID == 0 ]] || user=(--map-root-user)
+  unshare "${user[@]}" --net --uts --pid --mount-proc --fork --kill-child "$0" "$@"
+  exit
+fi
+
+ip link set lo up
+hostname localhost
+export JAVA_HOME HADOOP_HOME=$RIG/home PATH=$RIG/home/bin:$PATH LC_ALL=C.UTF-8
+JAVA_HOME=$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")
+unset HADOOP_STREAMING_JAR HADOOP_CONF_DIR
+
+# Laid out as a distribution is, so that run-hadoop.sh has to find the streaming jar.
+mkdir -p "$HADOOP_HOME"/{bin,etc,share/hadoop/tools/lib}
+ln -s "$JARS"/hadoop/hadoop-streaming-*.jar "$HADOOP_HOME/share/hadoop/tools/lib"
+for tool in hadoop hdfs pig oozie hbase; do ln -s "$here/tool.sh" "$HADOOP_HOME/bin/$tool"; done
+cp "$here/log4j.properties" "$HADOOP_HOME/etc"
+javac -nowarn -proc:none -cp "$JARS/hadoop/*:$JARS/oozie/*:$JARS/hbase/*:$JARS/pig/*" -d "$RIG/classes" "$here"/java/*.java
+
+hadoop Cluster "$RIG" "$JARS/hadoop/*" >"$RIG/cluster.log" 2>&1 &
+until [[ -e $RIG/ready ]]; do
+  kill -0 $! 2>/dev/null || { cat "$RIG/cluster.log" >&2 && exit 1; }
+  sleep 0.2
+done
+"$@"
