@@ -1,15 +1,9 @@
 #!/usr/bin/env bash
-# Prints the folder that holds the two binaries. In a checkout, it first builds them if they are
-# missing or older than their source; in a package, they stand beside the scripts.
+# Builds the two binaries if they are missing or older than their source, and prints their folder.
 set -euo pipefail
 
-scripts=$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")
-if [[ -x $scripts/pathroll-mapper ]]; then
-  printf '%s\n' "$scripts"
-  exit
-fi
-
-cd -- "$scripts/.."
+script=$(readlink -f -- "$0")
+cd -- "${script%/*}/.."
 bin=$PWD/target/bin
 if [[ ! -x $bin/pathroll-mapper || ! -x $bin/pathroll-reducer ||
   -n $(find Cargo.toml Cargo.lock common mapper reducer -newer "$bin/.built" -print -quit 2>&1) ]]; then

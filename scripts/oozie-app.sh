@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
 # Writes an Oozie application for a job. See --help.
 set -euo pipefail
-bin=$("$(dirname -- "$(readlink -f -- "$0")")/build.sh")
+script=$(readlink -f -- "$0")
+bin=${script%/*}
+[[ -x $bin/pathroll-mapper ]] || bin=$("$bin/build.sh")
 exec "$bin/pathroll-mapper" launch oozie "$@"

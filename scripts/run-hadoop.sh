@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
 # Runs a job on Hadoop. See --help.
 set -euo pipefail
-bin=$("$(dirname -- "$(readlink -f -- "$0")")/build.sh")
+script=$(readlink -f -- "$0")
+bin=${script%/*}
+[[ -x $bin/pathroll-mapper ]] || bin=$("$bin/build.sh")
 exec "$bin/pathroll-mapper" launch hadoop "$@"

@@ -21,7 +21,7 @@ case "${0##*/} ${1:-}" in
     main=Oozie classes="$(echo "$JARS"/oozie/apache-el-*.jar):$classes:$JARS/oozie/*"
     options+=("-Doozie.home.dir=$RIG/oozie" "-Dderby.system.home=$RIG/oozie")
     ;;
-  hbase*) main=$1 classes="$RIG/hbase:$(echo "$JARS"/hbase/protobuf-java-*.jar):$classes:$JARS/hbase/*" && shift ;;
+  hbase*) main=$1 classes="$(echo "$JARS"/hbase/protobuf-java-*.jar):$classes:$JARS/hbase/*" && shift ;;
   *) main=$1 && shift ;;
 esac
 exec java "${options[@]}" -cp "$classes" "$main" "$@"

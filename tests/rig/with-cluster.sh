@@ -36,7 +36,7 @@ unset HADOOP_STREAMING_JAR HADOOP_CONF_DIR
 mkdir -p "$HADOOP_HOME"/{bin,etc,share/hadoop/tools/lib}
 ln -s "$JARS"/hadoop/hadoop-streaming-*.jar "$HADOOP_HOME/share/hadoop/tools/lib"
 for tool in hadoop hdfs pig oozie hbase; do ln -s "$here/tool.sh" "$HADOOP_HOME/bin/$tool"; done
-cp "$here/log4j.properties" "$HADOOP_HOME/etc"
+cp "$here/log4j.properties" "$here/hbase/hbase-site.xml" "$HADOOP_HOME/etc"
 javac -nowarn -proc:none -cp "$JARS/hadoop/*:$JARS/oozie/*:$JARS/hbase/*:$JARS/pig/*" -d "$RIG/classes" "$here"/java/*.java
 
 hadoop Cluster "$RIG" "$JARS/hadoop/*" >"$RIG/cluster.log" 2>&1 &

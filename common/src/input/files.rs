@@ -37,9 +37,7 @@ pub fn list(names: &[PathBuf]) -> Result<Vec<PathBuf>> {
             .into_iter()
             .filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name().as_bytes()))
         {
-            let entry = entry.map_err(|error| {
-                anyhow::anyhow!("cannot read all of {}: {error}", name.display())
-            })?;
+            let entry = entry.with_context(|| format!("cannot read all of {}", name.display()))?;
             if !entry.file_type().is_dir() {
                 files.push(entry.into_path());
             }

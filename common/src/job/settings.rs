@@ -49,11 +49,7 @@ impl Settings {
     /// The job options among the flags of `command`.
     pub fn of_flags(command: &Command, matches: &ArgMatches) -> Result<Self> {
         let texts = |id: &str| {
-            matches
-                .get_raw(id)
-                .into_iter()
-                .flatten()
-                .map(|text| Value::from(&*text.to_string_lossy()))
+            matches.get_raw(id).into_iter().flatten().map(|text| typed(&text.to_string_lossy()))
         };
         let mut table = Table::new();
         let given = command.get_arguments().filter(|flag| {
@@ -243,4 +239,10 @@ fn items(value: &Value) -> &[Value] {
 
 fn text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// The inverse of [`text`].
+fn typed(text: &str) -> Value {
+    let number = text.parse::<i64>().ok().filter(|number| number.to_string() == text);
+    number.map_or_else(|| text.into(), Value::from)
 }

@@ -88,7 +88,11 @@ pub fn split() -> Option<String> {
 /// JVM, class path and credentials do the writing.
 pub(super) fn leave_for_launcher(message: &str) -> Option<()> {
     let target = format!("{}/{}", setting(ERROR_FOLDER)?, setting("mapreduce.task.attempt.id")?);
+    // The shell insists on this file, which a task's class path need not have.
+    let fallback = tempfile::tempdir().ok()?;
+    std::fs::write(fallback.path().join("core-site.xml"), "<configuration/>").ok()?;
     let mut put = Command::new(format!("{}/bin/java", env::var("JAVA_HOME").ok()?))
+        .env("CLASSPATH", format!("{}:{}", env::var("CLASSPATH").ok()?, fallback.path().display()))
         .args([
             "-Xmx64m",
             "-XX:+UseSerialGC",

@@ -46,8 +46,9 @@ pub struct Arguments {
 const GENERIC_OPTIONS: [&str; 6] =
     ["-conf", "-fs", "-jt", "-libjars", "-archives", "-tokenCacheFile"];
 
-/// What `hadoop jar` exits with when the job ran and failed.
+/// What `hadoop jar` exits with when the job ran and failed, and when it lost touch with the job.
 const JOB_FAILED: i32 = 1;
+const JOB_LOST: i32 = 5;
 
 pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Arguments) -> Result<()> {
     let output = cluster.output.trim_end_matches('/').to_owned();
@@ -108,10 +109,8 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
         .stdout(std::io::stderr())
         .status()
         .context("cannot run hadoop")?;
-    if status.code() == Some(JOB_FAILED) {
-        return explain_failure(&hadoop, &new);
-    } else if !status.success() {
-        bail!("hadoop could not run the job ({status}); see its messages above");
+    if !status.success() {
+        return explain_failure(&hadoop, &new, status);
     }
     for step in swap {
         hadoop.fs(step).with_context(|| {
@@ -280,8 +279,13 @@ fn print_commands(hadoop: &Hadoop, commands: impl Iterator<Item = Vec<String>>) 
 }
 
 /// Shows what the tasks said, and removes the folder that the job made: part of a result is none.
-fn explain_failure(hadoop: &Hadoop, output: &str) -> Result<()> {
+fn explain_failure(hadoop: &Hadoop, output: &str, status: process::ExitStatus) -> Result<()> {
     let messages = hadoop.fs(&["-cat", &format!("{output}/{ERRORS}/*")]).unwrap_or_default();
+    // A failed uber task may take its master down with it. Then only a message proves the failure.
+    if status.code() != Some(JOB_FAILED) && (status.code() != Some(JOB_LOST) || messages.is_empty())
+    {
+        bail!("hadoop could not run the job ({status}); see its messages above");
+    }
     if let Err(error) = hadoop.fs(&["-rm", "-r", "-f", "-skipTrash", output]) {
         note(format_args!("cannot remove the incomplete output: {error}"));
     }

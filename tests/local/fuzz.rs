@@ -1,0 +1,277 @@
+//! Each parser on strings made of its own awkward pieces. `FUZZ_SECONDS` makes the runs long.
+
+use bigdecimal::BigDecimal;
+use bstr::{BString, ByteSlice};
+use fastrand::Rng;
+use pathroll_tests::random::{self, Dialect, for_seeds, pick, string};
+use pathroll_tests::reference::{Job, MEASURES, Record};
+use pathroll_tests::{Finished, local, mapper, reducer, sorted};
+
+use crate::assert_rows;
+
+/// Asserts that a program succeeded, or failed with a message of ours. Says which.
+#[track_caller]
+fn survives(finished: &Finished, input: &[u8]) -> bool {
+    let has_message = finished.err.starts_with(b"pathroll") || finished.err.starts_with(b"error: ");
+    let is_orderly = matches!((finished.code, has_message), (Some(0), _) | (Some(1 | 2), true));
+    assert!(is_orderly, "{finished:#?}\non {:?}", input.as_bstr());
+    finished.code == Some(0)
+}
+
+/// Drops, repeats and replaces some stretches of a valid text.
+fn damage(rng: &mut Rng, text: &[u8], pieces: &[u8]) -> Vec<u8> {
+    let mut text = text.to_vec();
+    for _ in 0..rng.usize(1..=3) {
+        let start = rng.usize(..=text.len());
+        let end = text.len().min(start + pick(rng, &[0, 1, 1, 4, 100]));
+        let new = match rng.u8(..4) {
+            0 => text[start..end].repeat(2),
+            1 => vec![rng.alphanumeric() as u8; end - start],
+            _ => string(rng, pieces, 2).into(),
+        };
+        text.splice(start..end, new);
+    }
+    text
+}
+
+/// Reads CSV byte by byte. A record with text after a closing quote has no fields; if a quote
+/// never closes, there are no records.
+fn naive_csv(text: &[u8]) -> Option<Vec<Vec<BString>>> {
+    let text = text.replace("\r\n", "\n").replace("\r", "\n");
+    let (mut bytes, mut records) = (text.into_iter().peekable(), Vec::new());
+    while bytes.peek().is_some() {
+        let (mut fields, mut is_flawed) = (Vec::new(), false);
+        loop {
+            while bytes.next_if_eq(&b' ').is_some() {}
+            let mut quoted = bytes.next_if_eq(&b'"').map(|_| Vec::new());
+            while let Some(field) = &mut quoted {
+                match bytes.next()? {
+                    b'"' if bytes.next_if_eq(&b'"').is_none() => break,
+                    byte => field.push(byte),
+                }
+            }
+            let rest: Vec<_> =
+                std::iter::from_fn(|| bytes.next_if(|byte| !b",\n".contains(byte))).collect();
+            let rest = rest.trim_end_with(|character| character == ' ');
+            is_flawed |= quoted.is_some() && !rest.is_empty();
+            fields.push(quoted.unwrap_or(rest.to_vec()).into());
+            if bytes.next() != Some(b',') {
+                break;
+            }
+        }
+        records.push(if is_flawed { Vec::new() } else { fields });
+    }
+    Some(records)
+}
+
+#[test]
+fn records() {
+    for_seeds(400, |rng| {
+        let pieces = b"x,/a\n|x,/a/b\n|\"x\",\"/b\"\n|,|\"|\"\"|\n|\r\n|\r| |/|a|\xff|\0|\t|0123456789abcdef0123456789abcdef";
+        let length = pick(rng, &[8, 30, 30, 30, 300, 300, 300, 300, 3000, 60_000]);
+        let text = string(rng, pieces, length);
+        let text = [b"first,/line\n", &text[..]].concat();
+        let job = Job {
+            measures: vec![MEASURES[0]],
+            separator: "/",
+            switches: vec!["--group-by=1"],
+            ..Job::default()
+        };
+        let layout = ["--delimiter=,", "--no-header", "--fields=2", "--path=2", "--skip-bad"]
+            .map(str::to_owned);
+        let options = [job.options(), layout.into()].concat();
+        let finished = local(&options, &text);
+        let Some(rows) = naive_csv(&text) else { return finished.fails(1, "never closes") };
+        let good = rows
+            .into_iter()
+            .filter(|fields| fields.len() == 2 && !bstr::concat(fields).trim_ascii().is_empty());
+        let records: Vec<_> = good
+            .map(|fields| Record {
+                group: fields[0].clone(),
+                path: fields[1].clone(),
+                ..Record::default()
+            })
+            .collect();
+        assert_rows(&finished.ok(), &job.rollup(&records), &options);
+    });
+}
+
+#[test]
+fn layout() {
+    for_seeds(400, |rng| {
+        let clean = pick(
+            rng,
+            &[
+                "Report\n\nid,path,size\n1,/a,2.5\n2,/a/b,3\n",
+                "path;size\n/a;1.250,5\n/b;2\n",
+                "1\t/a\t5\n2\t/b\t6\n",
+                "/a\n/b/c\n",
+            ],
+        );
+        let text = damage(
+            rng,
+            clean.as_bytes(),
+            b",|;|\t|\n|\r|\"|path|size|/|1|$|\xef\xbb\xbf|\xff\xfe|#| |{|,,,,|Total",
+        );
+        let options = pick(
+            rng,
+            &[
+                "--count",
+                "--sum size",
+                "--sum 3 --skip-bad",
+                "--sum 2 --path 1 --header",
+                "--greedy-path --skip-bad",
+                "expand --output-header",
+                "rank --by size",
+                "--columns a,path,size --ignore-rest",
+                "--group-by month(1) --skip-bad",
+                "--preset access-log --skip-bad",
+                "--preset hdfs-oiv --skip-bad",
+                "--preset folded --skip-bad",
+                "--preset cloudfront --skip-bad",
+                "rank --preset result --skip-bad",
+            ],
+        );
+        survives(&local(&options.split(' ').collect::<Vec<_>>(), &text), &text);
+    });
+}
+
+/// Whatever is accepted as a number has the value of its digits, and plain numbers are accepted.
+#[test]
+fn numbers() {
+    for_seeds(100, |rng| {
+        let pieces =
+            b"0|1|9|12|345|99999999|9223372036854775808|.|.|,|-|+|e|E| |$|(|)|'|\xc2\xa0|x";
+        let cells: Vec<_> = (0..200).map(|_| string(rng, pieces, 5)).collect();
+        let text: Vec<_> = cells
+            .iter()
+            .enumerate()
+            .flat_map(|(index, cell)| [format!("/{index:03}\t").as_bytes(), cell, b"\n"].concat())
+            .collect();
+        let options = "--delimiter=tab --no-header --path=1 --max=2 --decimal=point --currency=$ --skip-bad --min-depth=1";
+        let rows = local(&options.split(' ').collect::<Vec<_>>(), &text).ok();
+        for (index, cell) in cells.iter().enumerate() {
+            let row =
+                rows.lines().find_map(|row| row.strip_prefix(format!("/{index:03}\t").as_bytes()));
+            let answer = row.map(|row| row.split_str("\t").next().unwrap().to_str().unwrap());
+            let cell = cell.to_str().unwrap().trim_ascii();
+            let is_plain = cell
+                .trim_start_matches('-')
+                .split('.')
+                .all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit()));
+            match answer {
+                None => assert!(
+                    !is_plain || cell.starts_with("--") || cell.parse::<BigDecimal>().is_err(),
+                    "{cell:?} is refused"
+                ),
+                Some("") => assert!(matches!(cell, "" | "-"), "{cell:?} is missing"),
+                Some(answer) => {
+                    let is_figure =
+                        |character: char| character.is_ascii_digit() || character == '.';
+                    let figures = cell.trim_matches(|character| !is_figure(character));
+                    let magnitude: BigDecimal =
+                        figures.replace([',', ' ', '\'', '\u{a0}'], "").parse().unwrap();
+                    let is_negative = cell.replacen(figures, "", 1).contains(['-', '(']);
+                    assert_eq!(
+                        answer.parse::<BigDecimal>().unwrap(),
+                        if is_negative { -magnitude } else { magnitude },
+                        "{cell:?}"
+                    );
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn conditions() {
+    for_seeds(300, |rng| {
+        let text = b"1,/a,x\n2.0,/a,y\n,/a,z\n-3,/a,x\n";
+        let junk = string(
+            rng,
+            b"1|3|=|!|<|>|~| |&&|&|'|\"|(|[|x|-|.|*|:|\xc3\xa9|9999999999999999999999|e",
+            8,
+        );
+        survives(
+            &local(
+                &[format!("--{}={junk}", pick(rng, &["where", "count-if", "sum-if", "quantile"]))],
+                text,
+            ),
+            &junk,
+        );
+
+        let (sign, space, value) =
+            (pick(rng, &["=", "!=", "<", "<=", ">", ">="]), pick(rng, &["", " "]), rng.i32(-4..4));
+        let holds = |field: &i32| {
+            sign.contains(["<", "=", ">"][(field.cmp(&value) as i8 + 1) as usize]) != (sign == "!=")
+        };
+        let expected = [1, 2, -3].into_iter().filter(holds).count();
+        let rows = local(
+            &[format!("--count-if=1{space}{sign}{space}{value}"), "--max-depth=0".to_owned()],
+            text,
+        )
+        .ok();
+        assert_eq!(rows, format!("/\t0\t{expected}\t{expected}\n"), "1 {sign} {value}");
+    });
+}
+
+/// Reducer and `merge` read damaged lines alike, or refuse them.
+#[test]
+fn lines_between_mapper_and_reducer() {
+    for_seeds(200, |rng| {
+        let (dialect, count) = (Dialect::new(rng), pick(rng, &[3, 3, 400]));
+        let job = match rng.u8(..4) {
+            0 => ["rank", "--by=4", "--skip-bad", "--top=3"].map(str::to_owned).into(),
+            1 => ["--approx-distinct=3", "--quantile=0.5:4", "--max-depth=0"]
+                .map(str::to_owned)
+                .into(),
+            _ => random::job(rng).options(),
+        };
+        let lines = mapper(
+            &[job, dialect.options()].concat(),
+            &dialect.write(&random::records(rng, count, "/")),
+        )
+        .ok();
+        let text = damage(
+            rng,
+            &lines,
+            b"\t|\n|@|@1|:|/|-|.|9|99999999999999999999|\x1e|\x1f|\x1d|\0|\xff|AAAA|e999",
+        );
+        let text = sorted(&[&text.replace("\r", "")[..], b"\n"].concat());
+        let format = format!("--format={}", pick(rng, &["tsv", "jsonl"]));
+        let (reduced, merged) = (reducer(&[&format], &text), local(&["merge", &format], &text));
+        if survives(&reduced, &text) & survives(&merged, &text) {
+            assert_eq!(sorted(&reduced.out), sorted(&merged.out), "{:?}", text.as_bstr());
+        }
+    });
+}
+
+#[test]
+fn pig_bags() {
+    for_seeds(300, |rng| {
+        let tuples: Vec<_> = (0..rng.usize(1..30))
+            .map(|_| [(); 3].map(|()| string(rng, b"a|1.0E-4|#|[|]|{|}|\xc3\xa9| ", 3)))
+            .collect();
+        let bag = bstr::join("),(", tuples.iter().map(|tuple| bstr::join(",", tuple)));
+        let text = [b"g\t{(", &bag[..], b")}\n"].concat();
+        let expected: String = tuples
+            .iter()
+            .enumerate()
+            .map(|(position, [_, y, z])| format!("g\t{position}\t{y}\t{z}\n"))
+            .collect();
+        let options = ["rank", "--preset=pig-bag", "--format=rows"];
+        assert_eq!(local(&options, &text).ok(), expected);
+        let text = damage(rng, &text.repeat(2), b"(|)|{|}|,|),(|\t|\n|\xff");
+        survives(
+            &local(
+                &[
+                    &options[..],
+                    &[pick(rng, &["--top=2", "--by=2", "--tuple-fields=2", "--skip-bad"])],
+                ]
+                .concat(),
+                &text,
+            ),
+            &text,
+        );
+    });
+}

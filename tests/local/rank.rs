@@ -1,0 +1,84 @@
+//! `rank` against a naive sort.
+
+use std::collections::BTreeMap;
+
+use bigdecimal::BigDecimal;
+use bstr::{BString, ByteSlice};
+use pathroll_tests::random::{self, Dialect, for_seeds, pick};
+use pathroll_tests::reference::escape;
+use pathroll_tests::{local, mapper};
+use serde_json::Value;
+
+use crate::{assert_rows, run_somehow};
+
+/// Undoes the one escape of our JSON strings, `\xNN`.
+fn restore(mut text: &[u8]) -> BString {
+    let mut bytes = Vec::new();
+    while let [first, rest @ ..] = text {
+        let digits = text.strip_prefix(br"\x").and_then(|rest| rest.get(..2)?.to_str().ok());
+        let byte = digits.and_then(|digits| {
+            u8::from_str_radix(digits, 16).ok().filter(|byte| format!("{byte:02x}") == digits)
+        });
+        bytes.push(byte.unwrap_or(*first));
+        text = if byte.is_some() { &text[4..] } else { rest };
+    }
+    bytes.into()
+}
+
+#[test]
+fn each_group_has_the_rows_of_a_naive_sort() {
+    for_seeds(150, |rng| {
+        let (dialect, top, ascending) =
+            (Dialect::new(rng), pick(rng, &[1, 2, 10, usize::MAX]), rng.bool());
+        let mut groups: BTreeMap<_, Vec<(BigDecimal, [BString; 3])>> = BTreeMap::new();
+        let mut lines = Vec::new();
+        for _ in 0..pick(rng, &[3, 50, 50, 2000]) {
+            let score = if rng.bool() { random::number(rng) } else { rng.i8(-2..3).into() };
+            let fields = [
+                [b"g", &random::string(rng, b"a|\t|\xff", 2)[..]].concat().into(),
+                score.to_plain_string().into(),
+                random::name(rng),
+            ];
+            lines.push(dialect.line(&fields));
+            groups
+                .entry(escape(&fields[0]))
+                .or_default()
+                .push((if ascending { score } else { -score }, fields));
+        }
+        let mut options = [vec!["rank".to_owned()], dialect.options()].concat();
+        options.extend((top < usize::MAX).then(|| format!("--top={top}")));
+        options.extend(ascending.then(|| "--ascending".to_owned()));
+
+        let (mut rows, maps) = (Vec::new(), run_somehow(rng, &options, &lines));
+        assert_eq!(maps.lines().count(), groups.len());
+        for ((group, mut ranked), line) in groups.into_iter().zip(maps.lines()) {
+            ranked.sort_by_key(|(score, fields)| {
+                (score.clone(), fields.each_ref().map(|field| escape(field)))
+            });
+            ranked.truncate(top);
+            let (key, map) = line.split_once_str("\t").unwrap();
+            let map: serde_json::Map<String, Value> = serde_json::from_slice(map).unwrap();
+            assert_eq!((key.as_bstr(), map.len()), (group.as_bstr(), ranked.len()));
+            for (position, (_, [_, score, text])) in ranked.into_iter().enumerate() {
+                rows.extend(
+                    [&group, format!("\t{position}\t{score}\t").as_bytes(), &escape(&text), b"\n"]
+                        .concat(),
+                );
+                let value = map[&position.to_string()].as_str().unwrap().split('\t');
+                assert_eq!(
+                    value.map(|field| restore(field.as_bytes())).collect::<Vec<_>>(),
+                    [score, text],
+                    "{options:?}"
+                );
+            }
+        }
+        options.push("--format=rows".to_owned());
+        assert_rows(&local(&options, &lines.concat()).ok(), &rows, &options);
+    });
+}
+
+#[test]
+fn only_the_top_rows_cross_the_shuffle() {
+    let records: String = (0..10_000).map(|score| format!("g,{score},row\n")).collect();
+    assert_eq!(mapper(&["rank", "--top=3"], records.as_bytes()).ok().find_iter("row").count(), 3);
+}

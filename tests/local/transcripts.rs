@@ -1,0 +1,23 @@
+//! The sessions in `tests/transcripts`, and the examples in the manual.
+
+use pathroll_tests::{checkout, transcript};
+
+macro_rules! sessions {
+    ($($name:ident: $file:literal,)*) => {$(
+        #[test]
+        fn $name() {
+            assert!(transcript::check(&checkout().join($file)) > 0);
+        }
+    )*};
+}
+
+sessions! {
+    reported_faults: "tests/transcripts/cases.txt",
+    error_messages: "tests/transcripts/errors.txt",
+    files_as_people_save_them: "tests/transcripts/layouts.txt",
+    options_and_formats: "tests/transcripts/options.txt",
+    failing_machines: "tests/transcripts/faults.txt",
+    limits: "tests/transcripts/limits.txt",
+    stored_files: "tests/transcripts/stored.txt",
+    launchers: "tests/transcripts/launchers.txt",
+}

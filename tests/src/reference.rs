@@ -1,0 +1,236 @@
+//! The roll-up as the manual describes it, written as plainly as possible.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
+
+use bigdecimal::{BigDecimal, RoundingMode};
+use bstr::{BString, ByteSlice};
+
+/// The columns, in the order in which they are written.
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    pub group: BString,
+    pub path: BString,
+    pub amount: Option<BigDecimal>,
+    pub factor: Option<BigDecimal>,
+    pub text: BString,
+}
+
+/// Every measure with an exact answer, on the columns of a [`Record`].
+pub const MEASURES: [&[&str]; 12] = [
+    &["--count"],
+    &["--sum", "3"],
+    &["--sum", "3*4"],
+    &["--count-if", "3 >= 0 && 4 != 2"],
+    &["--sum-if", "3:5 < b"],
+    &["--min", "3"],
+    &["--max", "3"],
+    &["--mean", "3"],
+    &["--min-text", "5"],
+    &["--max-text", "5"],
+    &["--distinct", "5"],
+    // Exact up to 128 values.
+    &["--quantile", "0.25:4"],
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    pub measures: Vec<&'static [&'static str]>,
+    pub separator: &'static str,
+    /// Any of `--reverse`, `--parent`, `--keep-empty`, `--url`, `--lowercase`, `--decode=percent`,
+    /// `--decode=form`, `--group-by=1` and `--where=4>0`.
+    pub switches: Vec<&'static str>,
+    pub min_depth: usize,
+    pub max_depth: Option<usize>,
+    pub under: Option<&'static str>,
+    pub strip: usize,
+}
+
+/// Segments, from the root down.
+type Node = Vec<Vec<u8>>;
+
+impl Job {
+    pub fn options(&self) -> Vec<String> {
+        let mut options = vec![
+            format!("--separator={}", self.separator),
+            format!("--min-depth={}", self.min_depth),
+            format!("--strip={}", self.strip),
+        ];
+        options.extend(self.max_depth.map(|depth| format!("--max-depth={depth}")));
+        options.extend(self.under.map(|under| format!("--under={under}")));
+        let words = self.switches.iter().chain(self.measures.iter().copied().flatten());
+        options.extend(words.map(|&word| word.to_owned()));
+        options
+    }
+
+    fn has(&self, switch: &str) -> bool {
+        self.switches.contains(&switch)
+    }
+
+    pub fn rollup(&self, records: &[Record]) -> BString {
+        let mut nodes: BTreeMap<Vec<u8>, [Vec<&Record>; 2]> = BTreeMap::new();
+        for record in records {
+            if self.has("--where=4>0") && record.factor.as_ref().is_none_or(|factor| *factor <= 0) {
+                continue;
+            }
+            let Some(node) = self.node(&record.path) else { continue };
+            let top = self.min_depth.max(usize::from(self.under.is_some() && self.strip == 0));
+            for depth in top..=node.len().min(self.max_depth.unwrap_or(usize::MAX)) {
+                let mut key = self.spell(&node[..depth]);
+                if self.has("--group-by=1") {
+                    key = [escape(&record.group), vec![0x1f], key].concat();
+                }
+                nodes.entry(key).or_default()[usize::from(depth < node.len())].push(record);
+            }
+        }
+        let mut rows = Vec::new();
+        for (key, [own, below]) in nodes {
+            rows.extend(key.replace("\x1f", "\t"));
+            for measure in &self.measures {
+                for scope in [own.clone(), below.clone(), [own.clone(), below.clone()].concat()] {
+                    rows.push(b'\t');
+                    rows.extend(answer(measure, &scope));
+                }
+            }
+            rows.push(b'\n');
+        }
+        rows.into()
+    }
+
+    fn node(&self, path: &[u8]) -> Option<Node> {
+        let mut path = path.to_vec();
+        if self.has("--url") {
+            path.truncate(path.find_byteset("?#").unwrap_or(path.len()));
+            if let Some(rest) = path.strip_prefix(b"http://") {
+                path = rest[rest.find("/").unwrap_or(rest.len())..].to_vec();
+            }
+        }
+        if self.has("--decode=form") {
+            path = decode(&path.replace("+", " "));
+        }
+        let mut node: Node = path.split_str(self.separator).map(<[u8]>::to_vec).collect();
+        if self.has("--reverse") {
+            node.reverse();
+        }
+        if self.has("--parent") {
+            node.pop();
+        }
+        node.retain(|segment| {
+            !segment.is_empty() || (self.has("--keep-empty") && !path.is_empty())
+        });
+        for segment in &mut node {
+            if self.has("--decode=percent") {
+                *segment = decode(segment);
+            }
+            if self.has("--lowercase") {
+                *segment = segment.to_lowercase();
+            }
+        }
+        let is_wanted =
+            self.under.is_none_or(|under| node.first().is_some_and(|top| top == under.as_bytes()));
+        is_wanted.then(|| node.into_iter().skip(self.strip).collect())
+    }
+
+    fn spell(&self, node: &[Vec<u8>]) -> Vec<u8> {
+        let (separator, root) =
+            (escape(self.separator.as_bytes()), escape(self.separator.trim().as_bytes()));
+        let hex = |byte: u8| format!("\\x{byte:02x}").into_bytes();
+        let spell_segment = |segment: &Vec<u8>| {
+            if segment == self.separator.trim().as_bytes() {
+                return [hex(segment[0]), escape(&segment[1..])].concat();
+            }
+            let followed = [segment, self.separator.as_bytes()].concat();
+            let spell_byte = |at: usize| {
+                let splits =
+                    self.has("--decode=percent") && followed[at..].starts_with_str(self.separator);
+                if splits { hex(segment[at]) } else { escape(&segment[at..=at]) }
+            };
+            (0..segment.len()).flat_map(spell_byte).collect()
+        };
+        let mut segments: Node = node.iter().map(spell_segment).collect();
+        match segments.first_mut() {
+            None => return root,
+            Some(top) if top.is_empty() => *top = br"\x--".to_vec(),
+            Some(_) => {}
+        }
+        if self.has("--reverse") {
+            segments.reverse();
+        } else if self.separator == "/" {
+            segments.insert(0, Vec::new());
+        }
+        segments.join(&separator[..])
+    }
+}
+
+pub fn escape(text: &[u8]) -> Vec<u8> {
+    let spell = |&byte: &u8| match byte {
+        b'\t' | b'\n' | b'\r' | b'\\' | ..0x20 | 0x7f => byte.escape_ascii().collect(),
+        _ => vec![byte],
+    };
+    text.iter().flat_map(spell).collect()
+}
+
+fn decode(mut text: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while let [first, rest @ ..] = text {
+        let digits = rest
+            .get(..2)
+            .filter(|digits| *first == b'%' && digits.iter().all(u8::is_ascii_hexdigit));
+        bytes
+            .push(digits.map_or(*first, |digits| {
+                u8::from_str_radix(digits.to_str().unwrap(), 16).unwrap()
+            }));
+        text = &rest[digits.map_or(0, <[u8]>::len)..];
+    }
+    bytes
+}
+
+fn answer(measure: &[&str], records: &[&Record]) -> Vec<u8> {
+    let amounts = || records.iter().filter_map(|record| record.amount.clone());
+    let texts =
+        || records.iter().map(|record| escape(&record.text)).filter(|text| !text.is_empty());
+    let places = amounts().map(|amount| amount.fractional_digit_count()).max().unwrap_or(0);
+    let number = match measure {
+        ["--count"] => Some(BigDecimal::from(records.len() as u64)),
+        ["--sum", "3"] => Some(sum(amounts())),
+        ["--sum", _] => Some(sum(records.iter().filter_map(|record| {
+            let (amount, factor) = record.amount.as_ref().zip(record.factor.as_ref())?;
+            Some(
+                (amount * factor)
+                    .with_scale(amount.fractional_digit_count() + factor.fractional_digit_count()),
+            )
+        }))),
+        ["--count-if", _] => Some(sum(records.iter().filter_map(|record| {
+            (*record.amount.as_ref()? >= 0 && *record.factor.as_ref()? != 2).then(|| 1.into())
+        }))),
+        ["--sum-if", _] => Some(sum(records
+            .iter()
+            .filter(|record| record.text < "b")
+            .filter_map(|record| record.amount.clone()))),
+        ["--min", _] => amounts().min().map(|least| least.with_scale(places)),
+        ["--max", _] => amounts().max().map(|most| most.with_scale(places)),
+        ["--mean", _] => NonZeroU64::new(amounts().count() as u64).map(|count| {
+            let mean = (sum(amounts()) / count.get())
+                .with_scale_round(places.max(6), RoundingMode::HalfEven);
+            mean.with_scale(mean.normalized().fractional_digit_count().max(places))
+        }),
+        ["--min-text", _] => return texts().min().unwrap_or_default(),
+        ["--max-text", _] => return texts().max().unwrap_or_default(),
+        ["--distinct", _] => Some(BigDecimal::from(texts().collect::<BTreeSet<_>>().len() as u64)),
+        ["--quantile", _] => {
+            let mut factors: Vec<_> =
+                records.iter().filter_map(|record| record.factor.as_ref()).collect();
+            factors.sort();
+            factors.get(factors.len().saturating_sub(1) / 4).map(|factor| factor.normalized())
+        }
+        _ => unreachable!("{measure:?}"),
+    };
+    number.map(|number| number.to_plain_string().into_bytes()).unwrap_or_default()
+}
+
+fn sum(numbers: impl Iterator<Item = BigDecimal>) -> BigDecimal {
+    numbers.fold(0.into(), |sum: BigDecimal, number| {
+        let places = sum.fractional_digit_count().max(number.fractional_digit_count());
+        (sum + number).with_scale(places)
+    })
+}
