@@ -146,6 +146,11 @@ impl Decimal {
         Self::from_big(Big { units: BigInt::from_biguint(dividend.sign(), units), places })
     }
 
+    /// The number without its sign.
+    pub fn abs(&self) -> Self {
+        if *self < Self::default() { -self } else { self.clone() }
+    }
+
     /// The nearest float, or the largest one.
     #[inline]
     pub fn to_f64(&self) -> f64 {

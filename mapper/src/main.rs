@@ -11,8 +11,7 @@ mod record;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::Parser;
 use pathroll_common::job;
 use pathroll_common::system::{alloc::Allocator, exit};
 
@@ -42,12 +41,9 @@ fn main() -> ExitCode {
         let arguments: Vec<_> = std::env::args_os().skip(1).collect();
         match &arguments[..] {
             [first, launcher, rest @ ..] if first == "launch" => launch::run(launcher, rest),
-            _ => map(&arguments),
+            all => {
+                job::run(all, |job, own: Arguments| jobs::run(job, &own.files, jobs::Goal::Lines))
+            }
         }
     })
-}
-
-fn map(arguments: &[std::ffi::OsString]) -> Result<()> {
-    let Some((job, matches)) = job::parse(Arguments::command(), arguments)? else { return Ok(()) };
-    jobs::run(job, &Arguments::from_arg_matches(&matches)?.files, jobs::Goal::Lines)
 }

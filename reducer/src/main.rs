@@ -2,11 +2,12 @@
 
 mod order;
 mod reduce;
+mod view;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::Parser;
 use pathroll_common::job;
 use pathroll_common::system::{alloc::Allocator, exit};
 
@@ -34,11 +35,11 @@ struct Arguments {
 fn main() -> ExitCode {
     exit::run("pathroll-reducer", || {
         let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-        match job::parse(Arguments::command(), &arguments)? {
-            Some((job, matches)) => {
-                reduce::run(&job, &Arguments::from_arg_matches(&matches)?.files)
+        match &arguments[..] {
+            [first, rest @ ..] if first == "view" => {
+                job::run(rest, |job, own| view::run(&job, &own))
             }
-            None => Ok(()),
+            all => job::run(all, |job, own: Arguments| reduce::run(&job, &own.files)),
         }
     })
 }

@@ -275,3 +275,41 @@ fn pig_bags() {
         );
     });
 }
+
+/// What `view` shows of a result does not depend on its form, and a damaged one is shown or refused.
+#[test]
+fn results_read_by_view() {
+    for_seeds(100, |rng| {
+        let (mut job, dialect) = (random::job(rng), Dialect::new(rng));
+        job.measures.push(MEASURES[0]);
+        let (options, records) = (
+            [job.options(), dialect.options()].concat(),
+            dialect.write(&random::records(rng, 20, job.separator)),
+        );
+        let [tsv, json] = ["--output-header", "--format=jsonl"]
+            .map(|form| local(&[&options[..], &[form.to_owned()]].concat(), &records).ok());
+        let view = |format: &str, result: &[u8]| {
+            let options = job.options().into_iter().filter(|option| !option.starts_with("--under"));
+            reducer(
+                &["view".to_owned(), format!("--format={format}")]
+                    .into_iter()
+                    .chain(options)
+                    .collect::<Vec<_>>(),
+                result,
+            )
+        };
+        for result in [&tsv, &json] {
+            let rows = view("tsv", result).ok();
+            assert_eq!(
+                rows.split_once_str("\n").unwrap().1.as_bstr(),
+                tsv.split_once_str("\n").unwrap().1.as_bstr()
+            );
+        }
+        let (format, result) =
+            (pick(rng, &["terminal", "html", "csv", "folded"]), pick(rng, &[&tsv, &json]));
+        let text = damage(rng, result, b"\t|\n|/|-|.|9|1e999|\"|\\|{|}|null|\x1f|\0|\xff|\x1b[2J");
+        let finished = view(format, &text);
+        survives(&finished, &text);
+        assert!(finished.out.is_utf8() && !finished.out.contains(&0x1b), "{finished:#?}");
+    });
+}

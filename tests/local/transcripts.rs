@@ -19,5 +19,6 @@ sessions! {
     failing_machines: "tests/transcripts/faults.txt",
     limits: "tests/transcripts/limits.txt",
     stored_files: "tests/transcripts/stored.txt",
+    view: "tests/transcripts/view.txt",
     launchers: "tests/transcripts/launchers.txt",
 }

@@ -200,9 +200,16 @@ fn answer(measure: &[&str], records: &[&Record]) -> Vec<u8> {
                     .with_scale(amount.fractional_digit_count() + factor.fractional_digit_count()),
             )
         }))),
-        ["--count-if", _] => Some(sum(records.iter().filter_map(|record| {
-            (*record.amount.as_ref()? >= 0 && *record.factor.as_ref()? != 2).then(|| 1.into())
-        }))),
+        ["--count-if", _] => {
+            let holds = |record: &&&Record| {
+                record
+                    .amount
+                    .as_ref()
+                    .zip(record.factor.as_ref())
+                    .is_some_and(|(amount, factor)| *amount >= 0 && *factor != 2)
+            };
+            Some(BigDecimal::from(records.iter().filter(holds).count() as u64))
+        }
         ["--sum-if", _] => Some(sum(records
             .iter()
             .filter(|record| record.text < "b")

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, ValueEnum, value_parser};
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Parser, ValueEnum, value_parser};
 use clap_complete::Shell;
 
 use super::flags::{Flags, SourceFlags};
@@ -17,14 +17,21 @@ use crate::output::Output;
 use crate::system::exit::Usage;
 use crate::usage;
 
-/// Adds the job options to a program's own.
+/// Adds the job options to a program's own. One that has a `--format` of its own runs no job: its
+/// options win, and the job's stay out of its help.
 fn with_job_options(command: Command) -> Command {
-    let about = command.get_about().cloned().unwrap_or_default();
-    let command =
-        Flags::augment_args(SourceFlags::augment_args(command).args(settings::measure_flags()))
-            .about(about);
+    let options = Flags::augment_args(
+        SourceFlags::augment_args(Command::new("job")).args(settings::measure_flags()),
+    );
+    let is_taken = |name| command.get_arguments().any(|own| own.get_long() == name);
+    let hides = is_taken(Some("format"));
+    let options = options.get_arguments().filter(|option| !is_taken(option.get_long()));
+    let options: Vec<_> =
+        options.map(|option| option.clone().hide(hides || option.is_hide_set())).collect();
     command
         .next_help_heading(None)
+        .next_display_order(None)
+        .args(options)
         .args_override_self(true)
         .max_term_width(110)
         .version(env!("CARGO_PKG_VERSION"))
@@ -37,9 +44,18 @@ fn with_job_options(command: Command) -> Command {
         ])
 }
 
-/// Reads the arguments after the program's name, of which the first may name the job. Returns
-/// `None` if they only asked for something to be printed, which is then done.
-pub fn parse(command: Command, arguments: &[OsString]) -> Result<Option<(Job, ArgMatches)>> {
+/// Reads the arguments after the program's name, of which the first may name the job, and calls
+/// `work` on the job and the program's own options.
+pub fn run<Own: Parser>(
+    arguments: &[OsString],
+    work: impl FnOnce(Job, Own) -> Result<()>,
+) -> Result<()> {
+    parse(Own::command(), arguments)?
+        .map_or(Ok(()), |(job, matches)| work(job, Own::from_arg_matches(&matches)?))
+}
+
+/// Returns `None` if the arguments only asked for something to be printed, which is then done.
+fn parse(command: Command, arguments: &[OsString]) -> Result<Option<(Job, ArgMatches)>> {
     let mut command = with_job_options(command);
     let named = arguments.first().and_then(|word| JobKind::from_str(word.to_str()?, false).ok());
     let name = command.get_name().to_owned();

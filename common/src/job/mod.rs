@@ -10,7 +10,7 @@ mod spec;
 use anyhow::Result;
 use clap::ValueEnum;
 
-pub use command::{inline, parse};
+pub use command::{inline, run};
 pub use condition::{Comparand, Comparison, Condition};
 pub use flags::*;
 pub use settings::Settings;

@@ -33,6 +33,7 @@ pub static MIN_TEXT: Kind = Kind {
     column: |_| column(ExtremeText(Ordering::Less)),
 };
 
+/// `--max-text`.
 pub static MAX_TEXT: Kind = Kind {
     flag: "max-text",
     code: 'G',

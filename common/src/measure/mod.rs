@@ -131,4 +131,5 @@ pub static KINDS: [&Kind; 12] = [
 ];
 
 pub use count::COUNT;
+pub use extreme::MAX_TEXT as MAX_AS_TEXT;
 pub use sum::SUM;

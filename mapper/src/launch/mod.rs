@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
-use pathroll_common::job::{self, Job};
+use pathroll_common::job;
 use pathroll_common::usage;
 
 use crate::jobs::{self, Goal};
@@ -38,21 +38,11 @@ struct Local {
 
 pub fn run(launcher: &OsStr, arguments: &[OsString]) -> Result<()> {
     match launcher.to_str() {
-        Some("local") => launch(arguments, |job, local: Local| {
+        Some("local") => job::run(arguments, |job, local: Local| {
             jobs::run(job, &local.files, Goal::Result(local.output.as_deref()))
         }),
-        Some("hadoop") => launch(arguments, hadoop::run),
-        Some("oozie") => launch(arguments, oozie::run),
+        Some("hadoop") => job::run(arguments, hadoop::run),
+        Some("oozie") => job::run(arguments, oozie::run),
         _ => usage!("launch is followed by local, hadoop or oozie"),
-    }
-}
-
-fn launch<Own: Parser>(
-    arguments: &[OsString],
-    run: impl FnOnce(Job, Own) -> Result<()>,
-) -> Result<()> {
-    match job::parse(Own::command(), arguments)? {
-        Some((job, matches)) => run(job, Own::from_arg_matches(&matches)?),
-        None => Ok(()),
     }
 }

@@ -109,13 +109,15 @@ impl ClusterFlags {
         let split = in_stored(if is_small { SMALL } else { SPLIT });
         let are_many = volume
             .is_none_or(|volume| volume.files > 1 && volume.stored / volume.files < split / 2);
-        // No block is smaller than this, so combining cuts no such file.
-        let may_cut = volume.is_none_or(|volume| volume.largest > 1 << 20) || has(&[MAX_SPLIT]);
         let chooses_splits =
             has(&[MIN_SPLIT, "mapred.min.split.size", "mapreduce.job.maps", "mapred.map.tasks"]);
+        let limits_splits = has(&[MAX_SPLIT, "mapred.max.split.size"]);
+        // No block is smaller than this, so combining cuts no such file.
+        let may_cut =
+            volume.is_none_or(|volume| volume.largest > 1 << 20) || chooses_splits || limits_splits;
         if self.whole_files && may_cut {
             set(MIN_SPLIT, &i64::MAX);
-        } else if has(&[MAX_SPLIT, "mapred.max.split.size"]) || (are_many && !chooses_splits) {
+        } else if limits_splits || (are_many && !chooses_splits) {
             set(INPUT_FORMAT, &"org.apache.hadoop.mapred.lib.CombineTextInputFormat");
             set(MAX_SPLIT, &split);
         } else if !chooses_splits {
