@@ -1,0 +1,111 @@
+"""What is measured: an input, our options, and the same job for the peers."""
+
+from dataclasses import dataclass, field
+
+from queries import Rank, Rollup, Sql, both
+
+PLAIN = "--count --sum 3"
+M = 1_000_000
+
+
+@dataclass(frozen=True)
+class Case:
+    shape: str
+    records: int
+    options: str = PLAIN
+    query: Rollup | Rank = field(default_factory=Rollup)
+
+
+def texts(names: str) -> str:
+    return ", ".join(f"{name} String" for name in names.split())
+
+
+PARENT = Sql("parse_dirpath(@)", "substring(@, 1, length(@) - length(basename(@)) - 1)")
+VISITS = "client String, path String, amount Int64"
+
+CASES = {
+    "hot": Case("hot", 20 * M),
+    "wide": Case("wide", 10 * M),
+    "files": Case("files", 5 * M),
+    "debian": Case("debian", 10 * M),
+    "tiny": Case("hot", 1_000),
+    "deep": Case("deep", 10 * M),
+    "long": Case("long", 4 * M),
+    "flat": Case("flat", 20 * M),
+    "sorted": Case("sorted", 5 * M),
+    "columns": Case(
+        "columns",
+        10 * M,
+        query=Rollup(columns=Rollup.columns + "".join(f", c{n} Int64" for n in range(27))),
+    ),
+    **{shape: Case(shape, 20 * M) for shape in ("quoted", "crlf", "foreign", "small-files", "gzip")},
+    "fsimage": Case(
+        "fsimage",
+        5 * M,
+        "--preset hdfs-oiv",
+        Rollup(
+            (
+                ("sum", "(mode < 'd')::Int32"),
+                ("sum", "(mode >= 'd')::Int32"),
+                ("sum", "size"),
+                ("sum", "size * copies"),
+                ("sum", "(mode < 'd' AND size < 2097152)::Int32"),
+                ("max", "modified"),
+            ),
+            f"path String, copies Int64, {texts('modified read block blocks')}, size Int64, "
+            + texts("names space mode owner team"),
+            "\t",
+            Sql(
+                f"if(mode >= 'd', path, {PARENT.duckdb.replace('@', 'path')})",
+                f"if(mode >= 'd', path, {PARENT.clickhouse.replace('@', 'path')})",
+            ),
+        ),
+    ),
+    "log": Case(
+        "log",
+        5 * M,
+        "--preset access-log",
+        Rollup(
+            (("count", "*"), ("sum", "size"), ("approx", "client"), ("sum", "(status >= 400)::Int32")),
+            f"{texts('client ident who moment offs request')}, status Int64, size Int64, " + texts("referrer agent"),
+            " ",
+            Sql(
+                "url_decode(split_part(split_part(request, ' ', 2), '?', 1))",
+                "decodeURLComponent(cutQueryString(splitByChar(' ', request)[2]))",
+            ),
+        ),
+    ),
+    "inventory": Case(
+        "inventory",
+        5 * M,
+        "--preset s3-inventory --columns Bucket,Key,Size,Modified,ETag,Class",
+        Rollup(
+            (("count", "*"), ("sum", "size"), ("sum", "0"), ("sum", "0"), ("mean", "size")),
+            f"{texts('bucket name')}, size Int64, {texts('modified etag class')}",
+            path=Sql(
+                f"'/' || url_decode({PARENT.duckdb.replace('@', 'name')})",
+                f"'/' || decodeURLFormComponent({PARENT.clickhouse.replace('@', 'name')})",
+            ),
+        ),
+    ),
+    "ledger": Case(
+        "ledger",
+        10 * M,
+        "--sum 3 --group-by month(1)",
+        Rollup(
+            (("sum", "amount"),),
+            "day String, path String, amount Decimal(18,2)",
+            group=both("substring(day, 1, 7)"),
+        ),
+    ),
+    "extremes": Case(
+        "visits",
+        5 * M,
+        "--min 3 --max 3 --mean 3 --min-text 1",
+        Rollup((("min", "amount"), ("max", "amount"), ("mean", "amount"), ("min", "client")), VISITS),
+    ),
+    "distinct": Case("visits", 5 * M, "--distinct 1", Rollup((("distinct", "client"),), VISITS)),
+    "quantile": Case("visits", 5 * M, "--quantile 0.5:3", Rollup((("quantile", "amount"),), VISITS)),
+    "rank-1k": Case("few-groups", 20 * M, "rank --top 10", Rank()),
+    "rank-1m": Case("many-groups", 20 * M, "rank --top 10", Rank()),
+}

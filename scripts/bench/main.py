@@ -1,0 +1,30 @@
+"""Runs a benchmark in the current folder, and prints its table as Markdown. See run.sh."""
+
+import argparse
+
+from cases import CASES, Case
+from hadoop import hadoop
+from inputs import Input
+from local import engines, parts
+
+BENCHMARKS = {"engines": engines, "parts": parts, "hadoop": hadoop}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="run.sh")
+    parser.add_argument("benchmark", choices=BENCHMARKS)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--scale", type=float, default=1, help="times the usual number of records")
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.cases) - set(CASES):
+        parser.error(f"there is no case {unknown.pop()}")
+
+    def make(case: Case) -> str:
+        return Input(case.shape, round(case.records * arguments.scale), arguments.seed).make()
+
+    BENCHMARKS[arguments.benchmark](arguments.cases, make)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs a benchmark: run.sh engines|parts|hadoop [CASE]... [--scale FACTOR] [--seed N]
+# The peers and the inputs are kept in target/bench. Run nothing else meanwhile.
+set -euo pipefail
+here=$(dirname -- "$(readlink -f -- "$0")")
+work=$(readlink -m -- "$here/../../target/bench")
+
+if ! cmp -s "$here/requirements.txt" "$work/venv/requirements.txt"; then
+  python3 -m venv "$work/venv"
+  "$work/venv/bin/pip" install --quiet --requirement "$here/requirements.txt"
+  cp "$here/requirements.txt" "$work/venv"
+fi
+PATH=$("$here/../build.sh"):${here%/*}:$PATH
+command=("$work/venv/bin/python" -B "$here/main.py" "$@")
+mkdir -p "$work/data"
+cd "$work/data"
+[[ ${1:-} != hadoop ]] || exec "$here/../../tests/rig/with-cluster.sh" "${command[@]}"
+LC_ALL=C exec "${command[@]}"
