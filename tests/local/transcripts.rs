@@ -20,5 +20,12 @@ sessions! {
     limits: "tests/transcripts/limits.txt",
     stored_files: "tests/transcripts/stored.txt",
     view: "tests/transcripts/view.txt",
+    readme: "README.md",
+    manual_architecture: "docs/architecture.md",
+    manual_cookbook: "docs/cookbook.md",
+    manual_input: "docs/input.md",
+    manual_rank: "docs/rank.md",
+    manual_rollup: "docs/rollup.md",
+    manual_view: "docs/view.md",
     launchers: "tests/transcripts/launchers.txt",
 }
