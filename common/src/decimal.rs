@@ -50,8 +50,9 @@ impl Decimal {
         Self::parse_small(text).or_else(|| Self::parse_any(text, 5 * MAX_DIGITS))
     }
 
+    /// Reads a number of up to 18 digits that has no exponent.
     #[inline]
-    fn parse_small(text: &[u8]) -> Option<Self> {
+    pub fn parse_small(text: &[u8]) -> Option<Self> {
         let (sign, digits) = split_sign(text);
         if digits.len() > SMALL_DIGITS || matches!(digits, b"" | b".") {
             return None;
@@ -302,6 +303,19 @@ impl Neg for &Decimal {
 impl Ord for Decimal {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
+        match (&self.0, &other.0) {
+            (Form::Small { units: a, places }, Form::Small { units: b, places: theirs })
+                if places == theirs =>
+            {
+                a.cmp(b)
+            }
+            _ => self.cmp_any(other),
+        }
+    }
+}
+
+impl Decimal {
+    fn cmp_any(&self, other: &Self) -> Ordering {
         let places = self.places().max(other.places());
         match (self.small_units(places), other.small_units(places)) {
             (Some(a), Some(b)) => a.cmp(&b),

@@ -1,9 +1,8 @@
 //! How any bytes become text that holds no tab, line end or other control byte, and back.
 
 use bstr::ByteSlice;
-use wide::u8x16;
 
-use crate::simd::{self, Padded};
+use crate::simd::{Awkward, Padded};
 
 /// Joins the groups and the path in a key, and the fields of a ranked row. Escaped text lacks it.
 pub const JOIN: u8 = 0x1f;
@@ -14,18 +13,10 @@ pub const ITEM_END: u8 = 0x1e;
 /// An empty segment under the root, which would otherwise be spelled like the root.
 pub const EMPTY_SEGMENT: &[u8] = br"\x--";
 
-/// The lanes whose bytes [`escape`] changes.
-#[inline(always)]
-pub fn special(bytes: u8x16) -> u8x16 {
-    bytes.min(u8x16::splat(0x1f)).simd_eq(bytes)
-        | simd::equal(bytes, b'\\')
-        | simd::equal(bytes, 0x7f)
-}
-
 /// Appends `text` with `\t`, `\n`, `\r`, `\\` and `\xNN` in place of control bytes and backslashes.
 #[inline]
 pub fn escape(text: Padded, out: &mut Vec<u8>) {
-    if !text.copy_unless(out, |window| simd::select(window, special)) {
+    if !text.copy_plain(Awkward::NONE, out) {
         escape_bytewise(text.bytes(), out);
     }
 }
@@ -48,7 +39,7 @@ fn escape_bytewise(mut text: &[u8], out: &mut Vec<u8>) {
 /// Appends text that is escaped already, or should be: what is not yet, gets escaped.
 #[inline]
 pub fn reescape(text: Padded, out: &mut Vec<u8>) {
-    if text.copy_unless(out, |window| simd::select(window, special)) {
+    if text.copy_plain(Awkward::NONE, out) {
         return;
     }
     for piece in pieces(text.bytes()) {

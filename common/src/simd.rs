@@ -1,39 +1,11 @@
-//! The vector and cache instructions that the hot loops share, through safe libraries.
+//! The vector and cache instructions that the hot loops share, through safe libraries. The widest
+//! vectors that the processor has are chosen at run time.
 
-use wide::u8x16;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
 /// How many bytes are examined at once.
 pub const STRIDE: usize = 64;
-
-/// One bit for each byte of `window` that `test` selects, the first byte lowest.
-#[inline(always)]
-pub fn select(window: &[u8; STRIDE], test: impl Fn(u8x16) -> u8x16) -> u64 {
-    let (lanes, _) = window.as_chunks::<16>();
-    let mut bits = 0;
-    for (index, lane) in lanes.iter().enumerate() {
-        bits |= u64::from(test(u8x16::from_array(*lane)).to_bitmask()) << (16 * index);
-    }
-    bits
-}
-
-/// The lanes of `bytes` that equal `byte`.
-#[inline(always)]
-pub fn equal(bytes: u8x16, byte: u8) -> u8x16 {
-    bytes.simd_eq(u8x16::splat(byte))
-}
-
-/// Whether `test` selects any byte, given each with the one after it. Spaces follow the last.
-#[inline(always)]
-pub fn any_pair(bytes: &[u8], test: impl Fn(u8x16, u8x16) -> u8x16) -> bool {
-    let lane = |bytes: &[u8; 16]| u8x16::from_array(*bytes);
-    let followers = bytes.get(1..).unwrap_or_default().as_chunks().0;
-    let (body, rest) = bytes.split_at(16 * followers.len());
-    let mut tail = [b' '; 17];
-    tail[..rest.len()].copy_from_slice(rest);
-    let pairs =
-        body.as_chunks().0.iter().zip(followers).chain(tail.first_chunk().zip(tail.last_chunk()));
-    pairs.fold(u8x16::ZERO, |any, (bytes, next)| any | test(lane(bytes), lane(next))).any()
-}
 
 /// Some bytes, and what follows them in their buffer. Reading a fixed width past the end is much
 /// faster than branching on the length.
@@ -43,11 +15,39 @@ pub struct Padded<'a> {
     len: usize,
 }
 
+/// What [`Padded::copy_plain`] refuses, besides control bytes and backslashes.
+#[derive(Clone, Copy, Debug)]
+pub struct Awkward {
+    /// This byte.
+    pub byte: u8,
+    /// This byte at the start, or twice in a row.
+    pub doubled: u8,
+    /// All bytes above this one.
+    pub above: u8,
+}
+
+impl Awkward {
+    /// Nothing else.
+    pub const NONE: Self = Self { byte: 0, doubled: 0, above: u8::MAX };
+}
+
 impl<'a> Padded<'a> {
     /// The bytes `start..end` of `buffer`.
     #[inline(always)]
     pub fn within(buffer: &'a [u8], start: usize, end: usize) -> Self {
         Self { onward: &buffer[start..], len: end - start }
+    }
+
+    /// The number of bytes.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    /// Whether there are none.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
     }
 
     /// The bytes themselves.
@@ -68,56 +68,55 @@ impl<'a> Padded<'a> {
         self.onward.get(offset..)?.first_chunk()
     }
 
-    /// Whether two strings of one length are equal. Up to `N` bytes, no branch depends on that length.
+    /// Whether two strings of one length are equal. Up to a stride, no branch depends on that length.
     #[inline(always)]
-    pub fn matches<const N: usize>(self, other: Self) -> bool {
-        let (Some(ours), Some(theirs), true) =
-            (self.window::<N>(0), other.window::<N>(0), self.len <= N)
-        else {
-            return self.bytes() == other.bytes();
-        };
-        let mut equal = 0;
-        for (index, (&ours, &theirs)) in
-            ours.as_chunks().0.iter().zip(theirs.as_chunks().0).enumerate()
-        {
-            equal |=
-                u64::from(u8x16::from_array(ours).simd_eq(u8x16::from_array(theirs)).to_bitmask())
-                    << (16 * index);
+    pub fn matches(self, simd: impl Simd, other: Self) -> bool {
+        match (self.window(0), other.window(0)) {
+            (Some(ours), Some(theirs)) if self.len <= STRIDE => {
+                let differing =
+                    u8x64::load_array_ref(simd, ours).simd_ne(u8x64::load_array_ref(simd, theirs));
+                differing.to_bitmask().trailing_zeros() as usize >= self.len
+            }
+            // Some versions of `memcmp` are very slow on an empty list's dangling address.
+            _ => self.len == 0 || self.bytes() == other.bytes(),
         }
-        equal.trailing_ones() as usize >= self.len
     }
 
     /// Appends the bytes.
     #[inline(always)]
     pub fn copy(self, out: &mut Vec<u8>) {
         let end = out.len() + self.len;
-        match self.window::<96>(0) {
-            Some(window) if self.len <= window.len() => out.extend_from_slice(window),
+        match self.window::<STRIDE>(0) {
+            Some(window) if self.len <= STRIDE => out.extend_from_slice(window),
             _ => out.extend_from_slice(self.bytes()),
         }
         out.truncate(end);
     }
 
-    /// Appends the bytes, unless `reject` sets the bit of one or the buffer ends too soon to tell.
+    /// Appends the bytes, unless one is awkward or the buffer ends too soon to tell.
     #[inline(always)]
-    pub fn copy_unless(
-        self,
-        out: &mut Vec<u8>,
-        mut reject: impl FnMut(&[u8; STRIDE]) -> u64,
-    ) -> bool {
-        let start = out.len();
-        let mut offset = 0;
+    pub fn copy_plain(self, awkward: Awkward, out: &mut Vec<u8>) -> bool {
+        dispatch!(Level::new(), simd => self.copy_plain_with(simd, awkward, out))
+    }
+
+    #[inline(always)]
+    fn copy_plain_with(self, simd: impl Simd, awkward: Awkward, out: &mut Vec<u8>) -> bool {
+        let (start, mut offset, mut follows_one) = (out.len(), 0, 1);
         while let Some(window) = self.window(offset) {
             out.extend_from_slice(window);
-            let first_rejected = reject(window).trailing_zeros() as usize;
-            if offset + first_rejected >= self.len {
+            let bytes = u8x64::load_array_ref(simd, window);
+            let special = bytes.simd_lt(b' ') | bytes.simd_eq(b'\\') | bytes.simd_eq(0x7f);
+            let alone = special | bytes.simd_eq(awkward.byte) | bytes.simd_gt(awkward.above);
+            let ones = bytes.simd_eq(awkward.doubled).to_bitmask();
+            let first =
+                (alone.to_bitmask() | (ones & (ones << 1 | follows_one))).trailing_zeros() as usize;
+            if offset + first >= self.len {
                 out.truncate(start + self.len);
                 return true;
-            }
-            if first_rejected < STRIDE {
+            } else if first < STRIDE {
                 break;
             }
-            offset += STRIDE;
+            (offset, follows_one) = (offset + STRIDE, ones >> 63);
         }
         out.truncate(start);
         false
@@ -131,11 +130,17 @@ impl<'a> From<&'a [u8]> for Padded<'a> {
     }
 }
 
+/// Starts to load an item into the cache.
+#[inline(always)]
+pub fn prefetch_item<T>(item: &T) {
+    #[cfg(target_arch = "x86_64")]
+    safe_arch::prefetch_t0(item);
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = item;
+}
+
 /// Starts to load `items[index]` into the cache, if there is such an item.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {
-    #[cfg(target_arch = "x86_64")]
-    items.get(index).map(safe_arch::prefetch_t0);
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (items, index);
+    items.get(index).map(prefetch_item);
 }

@@ -6,6 +6,7 @@ use datasketches::hll::{HllSketch, HllType, HllUnion};
 
 use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
 use crate::decimal::write_count;
+use crate::simd::prefetch_item;
 
 /// 4,096 registers: a standard error of 1.6%.
 const LOG_REGISTERS: u8 = 12;
@@ -69,6 +70,10 @@ impl Measure for ApproxDistinct {
             sketch.as_ref().map_or(0, |sketch| sketch.composite_estimate().round() as u64),
             out,
         );
+    }
+
+    fn prefetch(sketch: &Sketch) {
+        sketch.as_deref().map(prefetch_item);
     }
 
     fn heap(sketch: &Sketch) -> usize {

@@ -4,7 +4,7 @@
 use std::any::Any;
 
 use super::{Measure, Values};
-use crate::simd::prefetch;
+use crate::simd::{prefetch, prefetch_item};
 
 /// How many states ahead a batch loop starts to load.
 const LOOKAHEAD: usize = 16;
@@ -125,10 +125,20 @@ impl<M: Measure> Column for States<M> {
     }
 
     fn add(&mut self, slots: &[u32], values: &Values, growth: &mut Vec<Growth>) {
-        if size_of_val(&self.states[..]) > CACHED {
-            slots.iter().for_each(|&slot| prefetch(&self.states, slot as usize));
-        }
+        let is_large = size_of_val(&self.states[..]) + self.heap > CACHED;
+        slots.iter().take(2 * LOOKAHEAD).for_each(|&slot| prefetch(&self.states, slot as usize));
         for (record, &slot) in slots.iter().enumerate() {
+            if is_large {
+                let ahead =
+                    |by: usize| slots.get(record + by).map(|&slot| &self.states[slot as usize]);
+                ahead(2 * LOOKAHEAD)
+                    .filter(|_| !values.lacks(record + 2 * LOOKAHEAD))
+                    .map(prefetch_item);
+                ahead(LOOKAHEAD / 2).map(M::prefetch);
+                if values.lacks(record) {
+                    continue;
+                }
+            }
             let grown =
                 self.change(slot as usize, |measure, state| measure.add(state, values, record));
             if grown > 0 {
@@ -140,8 +150,10 @@ impl<M: Measure> Column for States<M> {
     fn merge(&mut self, other: &dyn Column, pairs: &[(u32, u32)]) {
         let other: &Self = (other as &dyn Any).downcast_ref().expect("columns of one measure");
         for (index, &(into, from)) in pairs.iter().enumerate() {
-            if let Some(&(_, ahead)) = pairs.get(index + LOOKAHEAD) {
+            if let Some(&(far, ahead)) = pairs.get(index + LOOKAHEAD) {
                 prefetch(&other.states, ahead as usize);
+                prefetch(&self.states, far as usize);
+                M::prefetch(&other.states[pairs[index + LOOKAHEAD / 2].1 as usize]);
             }
             self.change(into as usize, |measure, state| {
                 measure.merge(state, &other.states[from as usize])

@@ -8,6 +8,7 @@ use foldhash::fast::FixedState;
 use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
 use crate::decimal::write_count;
 use crate::escape::ITEM_END;
+use crate::simd::prefetch_item;
 
 pub static DISTINCT: Kind = Kind {
     flag: "distinct",
@@ -133,6 +134,10 @@ impl Measure for Distinct {
 
     fn present(&self, set: &Set, out: &mut Vec<u8>) {
         write_count((set.short.items.len() + set.long.items.len()) as u64, out);
+    }
+
+    fn prefetch(set: &Set) {
+        set.short.items.last().map(prefetch_item);
     }
 
     fn heap(set: &Set) -> usize {

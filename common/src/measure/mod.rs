@@ -46,6 +46,9 @@ trait Measure: Clone + Send + Sync + 'static {
     /// Writes the answer.
     fn present(&self, state: &Self::State, out: &mut Vec<u8>);
 
+    /// Starts to load what `add` will touch outside the state.
+    fn prefetch(_state: &Self::State) {}
+
     /// Bytes that the state holds outside itself.
     fn heap(_state: &Self::State) -> usize {
         0
@@ -62,6 +65,12 @@ pub struct Values {
 }
 
 impl Values {
+    /// Whether a record's number is missing.
+    #[inline]
+    fn lacks(&self, record: usize) -> bool {
+        matches!(self.numbers.get(record), Some(None))
+    }
+
     /// Keeps the values of the first `records` records.
     pub fn truncate(&mut self, records: usize) {
         self.numbers.truncate(records);

@@ -7,6 +7,7 @@ use datasketches::uddsketch::UddSketch;
 
 use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
 use crate::escape::ITEM_END;
+use crate::simd::prefetch_item;
 
 /// Up to this many values the answer is exact. Only their number decides, never their order.
 const EXACT_VALUES: usize = 128;
@@ -110,6 +111,10 @@ impl Measure for Quantile {
         if let Some(answer) = answer {
             write_float(answer, out);
         }
+    }
+
+    fn prefetch(sample: &Sample) {
+        sample.loose.last().map(prefetch_item);
     }
 
     fn heap(sample: &Sample) -> usize {

@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
 use crate::decimal::Decimal;
 use crate::escape::ITEM_END;
+use crate::simd::prefetch_item;
 
 /// Precedes an entry's value. It sorts below all else in an entry, so a shorter row comes first.
 pub const VALUE_START: u8 = 0x1d;
@@ -95,7 +96,11 @@ impl Measure for Top {
     fn add(&self, best: &mut Best, values: &Values, record: usize) {
         let entry = values.texts.get(record);
         if !entry.is_empty() && best.bar.is_none_or(|bar| start_of(entry) <= bar.get()) {
-            best.entries.reserve(entry.len() + 1);
+            // Growing fourfold saves half of the moves, which are most of the work with many groups.
+            if best.entries.capacity() <= best.entries.len() + entry.len() {
+                let room = (3 * best.entries.len()).min((entry.len() + 2) * self.0.min(16));
+                best.entries.reserve(room.max(entry.len() + 1));
+            }
             best.entries.extend_from_slice(entry);
             best.entries.push(ITEM_END);
             best.count += 1;
@@ -144,6 +149,10 @@ impl Measure for Top {
     /// The entries as they are: [`values`] takes them apart for the chosen format.
     fn present(&self, best: &Best, out: &mut Vec<u8>) {
         out.extend_from_slice(&best.entries);
+    }
+
+    fn prefetch(best: &Best) {
+        best.entries.last().map(prefetch_item);
     }
 
     fn heap(best: &Best) -> usize {

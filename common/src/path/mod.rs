@@ -13,7 +13,7 @@ use memchr::memmem::Finder;
 
 use crate::escape::{self, EMPTY_SEGMENT, JOIN};
 use crate::job::{Decode, PathFlags};
-use crate::simd::{self, Padded};
+use crate::simd::{Awkward, Padded};
 use crate::strings::Strings;
 use crate::usage;
 
@@ -162,36 +162,9 @@ impl Paths {
         key.last() == Some(&HIDDEN)
     }
 
-    /// The fast way to [`Paths::write_key`], for paths that are their own keys: appends all of
-    /// them, or none if one is not, and says which.
-    #[inline(always)]
-    pub fn copy_keys<'a>(
-        &self,
-        paths: impl Iterator<Item = Padded<'a>>,
-        keys: &mut Strings,
-    ) -> bool {
-        let Some(separator) = self.plain.filter(|_| !self.rewrites && !self.narrows) else {
-            return false;
-        };
-        let (before, start, leading) = (keys.len(), keys.open().len(), self.leading);
-        let mut are_keys = true;
-        for path in paths {
-            are_keys &= matches!(path.bytes(), bytes @ [first, .., last]
-                if (*first == separator) == leading && *last != separator && bytes.len() <= MAX_LEVELS);
-            if !are_keys {
-                break;
-            }
-            path.copy(keys.open());
-            keys.close();
-        }
-        let is_awkward = |bytes, next| {
-            escape::special(bytes) | (simd::equal(bytes, separator) & simd::equal(next, separator))
-        };
-        if !are_keys || simd::any_pair(&keys.open()[start..], is_awkward) {
-            keys.truncate(before);
-            return false;
-        }
-        true
+    /// Whether a path that is spelled like a key with no backslash has that key.
+    pub fn keeps_keys(&self) -> bool {
+        self.plain.is_some() && !self.rewrites && !self.narrows
     }
 
     /// Appends the key of the node that a record counts on, and says whether there is one: if not,
@@ -244,14 +217,8 @@ impl Paths {
         }
         let skipped = usize::from(*first == separator && !self.flags.keep_empty);
         let percent = if self.flags.decode == Some(Decode::Percent) { b'%' } else { b'\\' };
-        let mut after_separator = 1;
-        path.slice(skipped, bytes.len()).copy_unless(out, |window| {
-            let separators = simd::select(window, |bytes| simd::equal(bytes, separator));
-            let doubled = separators & (separators << 1 | after_separator);
-            after_separator = separators >> 63;
-            doubled
-                | simd::select(window, |bytes| escape::special(bytes) | simd::equal(bytes, percent))
-        })
+        let awkward = Awkward { byte: percent, doubled: separator, ..Awkward::NONE };
+        path.slice(skipped, bytes.len()).copy_plain(awkward, out)
     }
 
     /// Appends the segments of any path, and says whether it has some.

@@ -4,14 +4,13 @@
 //! tell apart, stays `\xNN`; so does a backslash that would be taken for the start of one.
 
 use crate::escape::{self, JOIN, Piece};
-use crate::simd::{self, Padded};
+use crate::simd::{Awkward, Padded};
 
 /// Appends a JSON string. If `joined`, the text is fields, which get tabs between them, and a tab
 /// within a field stays an escape.
 pub fn write_string(text: Padded, joined: bool, out: &mut Vec<u8>) {
     out.push(b'"');
-    let awkward = |bytes| escape::special(bytes) | simd::equal(bytes, b'"') | bytes;
-    if !text.copy_unless(out, |window| simd::select(window, awkward)) {
+    if !text.copy_plain(Awkward { byte: b'"', above: b'~', ..Awkward::NONE }, out) {
         for (index, field) in text.bytes().split(|&byte| byte == JOIN).enumerate() {
             out.extend_from_slice(if index == 0 { b"" } else { br"\t" });
             write_field(field, joined, out);

@@ -6,9 +6,14 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, Simd, dispatch};
+
 use crate::simd::{Padded, prefetch};
 
 const HEADER: usize = 16;
+
+/// So many bytes of keys stay in the cache.
+const CACHED: usize = 2 << 20;
 
 /// A stretch of the prefix buffer.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,12 +39,12 @@ pub struct Entry<'a> {
 
 impl Entry<'_> {
     #[inline(always)]
-    pub fn is(&self, key: Padded, prefixes: &[u8]) -> bool {
-        let (shared, len) = (self.prefix.len as usize, key.bytes().len());
+    pub fn is(&self, simd: impl Simd, key: Padded, prefixes: &[u8]) -> bool {
+        let (shared, len) = (self.prefix.len as usize, key.len());
         let prefix = Padded::within(prefixes, self.prefix.range().start, self.prefix.range().end);
-        len == shared + self.name.bytes().len()
-            && key.slice(shared, len).matches::<32>(self.name)
-                & key.slice(0, shared).matches::<64>(prefix)
+        len == shared + self.name.len()
+            && key.slice(shared, len).matches(simd, self.name)
+                & key.slice(0, shared).matches(simd, prefix)
     }
 }
 
@@ -148,6 +153,12 @@ impl KeySet {
         mut visit: impl FnMut(usize, Option<Entry>),
     ) {
         const STEP: usize = 16;
+        if self.entry_bytes() + prefixes.len() < CACHED {
+            for (index, &hash) in hashes.iter().enumerate() {
+                visit(index, self.candidates(hash).next().map(|offset| self.entries.get(offset)));
+            }
+            return;
+        }
         let mut offsets = [0; 4 * STEP];
         for index in 0..hashes.len() + 2 * STEP {
             if let Some(&hash) = hashes.get(index) {
@@ -173,7 +184,7 @@ impl KeySet {
     pub fn find(&self, key: Padded, hash: u32, prefixes: &[u8]) -> Option<Entry<'_>> {
         for offset in self.candidates(hash) {
             let entry = self.entries.get(offset);
-            if entry.is(key, prefixes) {
+            if dispatch!(Level::new(), simd => entry.is(simd, key, prefixes)) {
                 return Some(entry);
             }
         }

@@ -18,12 +18,16 @@ use crate::line::Schema;
 use crate::measure::{Column, Growth, Values};
 use crate::path::Paths;
 use crate::rows::Rows;
+use crate::simd::Padded;
 use crate::strings::Strings;
 use tree::{Lookup, Tree};
 
 /// The number of records to add at once: enough for their cache misses to overlap, and few enough
 /// to stay in the fastest cache.
 pub const BATCH: usize = 256;
+
+/// In place of the id of a key that the table has not recognized.
+pub const UNKNOWN: u32 = u32::MAX;
 
 /// The keys and states of one thread.
 pub struct Table<'a> {
@@ -59,13 +63,26 @@ impl<'a> Table<'a> {
         self.columns.iter_mut().for_each(|column| column.resize(slots));
     }
 
-    /// Adds a batch of records: their keys, and their values for each measure.
-    pub fn add(&mut self, keys: &Strings, values: &[Values]) {
-        self.locate(keys);
+    /// Sets the ids of most keys that the table has, which spares the caller from copying those.
+    #[inline(always)]
+    pub fn recognize<'k>(&mut self, key: impl Fn(usize) -> Padded<'k>, ids: &mut [u32]) {
+        self.tree.recognize(key, &mut self.lookup.hashes, ids);
+    }
+
+    /// Adds a batch of records: the id of each, the keys of those whose id is [`UNKNOWN`], and the
+    /// values for each measure.
+    pub fn add(&mut self, ids: &mut [u32], keys: &Strings, values: &[Values]) {
+        if !keys.is_empty() {
+            self.locate(keys);
+            ids.iter_mut()
+                .filter(|id| **id == UNKNOWN)
+                .zip(&self.lookup.ids)
+                .for_each(|(id, found)| *id = *found);
+        }
         for ((column, values), inherited) in
             self.columns.iter_mut().zip(values).zip(&mut self.inherited)
         {
-            column.add(&self.lookup.ids, values, &mut self.growth);
+            column.add(ids, values, &mut self.growth);
             for (node, bytes) in self.growth.drain(..) {
                 *inherited += bytes * self.tree.depth(node) as usize;
             }

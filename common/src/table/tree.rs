@@ -4,8 +4,10 @@
 
 use std::hash::{BuildHasher, Hasher};
 
+use fearless_simd::{Level, dispatch};
 use foldhash::fast::RandomState;
 
+use super::UNKNOWN;
 use super::key_set::{KeySet, Prefix};
 use crate::path::Paths;
 use crate::simd::{Padded, prefetch};
@@ -42,7 +44,7 @@ pub struct Tree<'a> {
 #[derive(Default)]
 pub struct Lookup {
     pub ids: Vec<u32>,
-    hashes: Vec<u32>,
+    pub hashes: Vec<u32>,
     missed: Vec<usize>,
     parent_hashes: Vec<u32>,
     /// The hashes of parents that are no folders yet, and of their parents.
@@ -84,20 +86,37 @@ impl<'a> Tree<'a> {
         (hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
     }
 
+    /// Sets the id of each key that is found at first sight, and leaves the others.
+    #[inline(always)]
+    pub fn recognize<'k>(
+        &self,
+        key: impl Fn(usize) -> Padded<'k>,
+        hashes: &mut Vec<u32>,
+        ids: &mut [u32],
+    ) {
+        dispatch!(Level::new(), simd => {
+            hashes.resize(ids.len(), 0);
+            for (index, hash) in hashes.iter_mut().enumerate() {
+                *hash = self.hash(key(index).bytes());
+                self.nodes.prefetch(*hash);
+            }
+            let prefixes = &self.prefixes[..];
+            self.nodes.guess(hashes, prefixes, #[inline(always)] |index, guess| match guess {
+                Some(entry) if entry.is(simd, key(index), prefixes) => ids[index] = entry.id,
+                _ => {}
+            });
+        })
+    }
+
     /// Lists the id of each key in `lookup.ids`, adding new keys and their ancestors.
     pub fn locate(&mut self, keys: &Strings, lookup: &mut Lookup) {
         let Lookup { ids, hashes, missed, parent_hashes, .. } = lookup;
-        hashes.clear();
-        hashes.extend(
-            keys.iter().map(|key| self.hash(key)).inspect(|&hash| self.nodes.prefetch(hash)),
-        );
-        ids.resize(keys.len(), 0);
+        ids.clear();
+        ids.resize(keys.len(), UNKNOWN);
+        self.recognize(|index| keys.padded(index), hashes, ids);
         missed.clear();
+        missed.extend((0..ids.len()).filter(|&index| ids[index] == UNKNOWN));
         parent_hashes.clear();
-        self.nodes.guess(hashes, &self.prefixes, |index, guess| match guess {
-            Some(entry) if entry.is(keys.padded(index), &self.prefixes) => ids[index] = entry.id,
-            _ => missed.push(index),
-        });
         if self.paths.is_some() && !missed.is_empty() {
             self.load_folders(keys, lookup);
         }

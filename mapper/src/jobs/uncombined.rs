@@ -19,7 +19,7 @@ pub(super) fn run(run: &Run, layout: &Layout, threads: usize) -> Result<Tally> {
         let (mut batch, mut rows, mut chain) =
             (Batch::new(&plan), Rows::new(schema), Chain::default());
         move |reader: &mut Reader, out: &mut Vec<u8>| {
-            while batch.refill(reader) {
+            while batch.refill(reader, None) {
                 rows.clear();
                 // Each slot that a record counts in, with that record.
                 let mut pairs = Vec::new();

@@ -1,6 +1,8 @@
 //! Tells headers and titles from records by their content, wherever they stand: on Hadoop and in
 //! concatenated files, a line's position says nothing.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 use pathroll_common::escape::quote;
 use pathroll_common::input::{Block, Fault};
@@ -8,7 +10,7 @@ use pathroll_common::input::{Block, Fault};
 use super::Layout;
 use super::header::{SEARCHED, Verdict};
 use super::sample::{self, Row};
-use crate::record::Record;
+use crate::record::Records;
 use crate::record::number::is_number;
 
 /// A line that is no record.
@@ -39,26 +41,35 @@ impl Suspects {
 }
 
 impl Layout {
-    /// Whether a line that has the fields of a record is none.
-    #[inline(always)]
-    pub fn is_furniture(&self, record: Record) -> bool {
-        self.suspects(record) && self.recognize(record, false).is_some()
-    }
-
-    #[inline(always)]
-    fn suspects(&self, record: Record) -> bool {
-        // A slash starts most paths and hardly any name.
-        if record.first_byte(self.key) == b'/' && self.suspects.0[usize::from(b'/')] == 0 {
+    /// Whether some of these lines, which have the fields of records, are none.
+    pub fn has_furniture(&self, records: &Records, mut range: Range<usize>) -> bool {
+        if range.is_empty() {
             return false;
         }
-        let cell = record.field(self.key).bytes();
-        self.suspects.0[usize::from(*cell.first().unwrap_or(&0))] >> (cell.len() % 64) & 1 == 1
+        let key = records.column(self.key);
+        range.any(|index| {
+            let cell = key(index).bytes();
+            self.suspects.0[usize::from(*cell.first().unwrap_or(&0))] >> (cell.len() % 64) & 1 == 1
+                && self.recognize(records.get(index).raw(), false).is_some()
+        })
+    }
+
+    /// Whether a line has a cell that labels a spreadsheet's row of totals.
+    #[cold]
+    pub fn has_total_label(&self, line: &[u8]) -> bool {
+        let is_label = |cell: &[u8]| {
+            let word = cell.strip_suffix(b":").unwrap_or(cell);
+            ["total", "totals", "subtotal", "grand total", "sum"]
+                .iter()
+                .any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
+        };
+        Row::of(line, &self.dialect).is_some_and(|row| row.filled().any(is_label))
     }
 
     /// What a line is, if it is no record. Less proof is needed where it `is_bad` as a record.
     #[cold]
-    pub fn recognize(&self, record: Record, is_bad: bool) -> Option<Furniture> {
-        let row = Row::of(record);
+    pub fn recognize(&self, line: &[u8], is_bad: bool) -> Option<Furniture> {
+        let row = Row::of(line, &self.dialect)?;
         let names = row.names();
         let is_title = |title: &Row| {
             // Each day's report has its own date in its title.

@@ -35,6 +35,8 @@ pub struct Layout {
     /// The number of fields in a record; with `--ignore-rest`, the number that is used.
     pub width: usize,
     pub path: Option<usize>,
+    /// The columns that the job reads, in order.
+    pub used: Vec<usize>,
     /// The number of fields in a tuple of `--bag`, and whether the last takes surplus commas.
     pub tuple_fields: Option<usize>,
     pub tuples_are_greedy: bool,
@@ -81,7 +83,7 @@ impl Layout {
         let row_of = |line: &String| {
             let mut text = Vec::new();
             unescape(line.as_bytes(), &mut text);
-            sample::rows(&text, &dialect, 1).pop()
+            Row::of(&text, &dialect)
         };
         let mut layout = Self {
             titles: flags.title.iter().filter_map(row_of).collect(),
@@ -90,6 +92,7 @@ impl Layout {
             dialect,
             width: usize::MAX,
             path: None,
+            used: Vec::new(),
             tuple_fields: job.flags.rank.tuple_fields.map(usize::from),
             tuples_are_greedy: job.flags.rank.tuple_fields.is_some(),
             has_long_records: false,
@@ -120,15 +123,7 @@ impl Layout {
         if let Some(bag) = &job.flags.rank.bag {
             layout.settle_tuples(layout.index(bag)?, &rows, job);
         }
-        if flags.ignore_rest && (job.kind != JobKind::Rank || !job.flags.rank.values.is_empty()) {
-            let used = layout
-                .needs
-                .all
-                .iter()
-                .filter_map(|column| layout.index(column).ok())
-                .chain([layout.key]);
-            layout.width = 1 + used.max().unwrap_or(0);
-        }
+        layout.settle_used(job);
 
         let lines = layout.titles.iter().chain(&layout.header).map(|row| row.cell(layout.key));
         let asked = layout
@@ -278,6 +273,27 @@ impl Layout {
             );
         }
         Ok(index)
+    }
+
+    fn settle_used(&mut self, job: &Job) {
+        if job.kind == JobKind::Rank
+            && (job.flags.rank.values.is_empty() || !self.flags.ignore_rest)
+        {
+            self.used = (0..self.width).collect();
+            return;
+        }
+        self.used = self
+            .needs
+            .all
+            .iter()
+            .filter_map(|column| self.index(column).ok())
+            .chain([self.key])
+            .collect();
+        self.used.sort_unstable();
+        self.used.dedup();
+        if self.flags.ignore_rest {
+            self.width = 1 + self.used[self.used.len() - 1];
+        }
     }
 
     fn settle_tuples(&mut self, bag: usize, rows: &[Row], job: &Job) {

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::record::{Dialect, Flaw, Record, Scanner};
+use crate::record::{Dialect, Flaw, Scanner};
 
 #[derive(Clone, Debug, Default)]
 pub struct Row {
@@ -14,9 +14,9 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn of(record: Record) -> Self {
-        let cells = record.fields().map(|field| field.trim_ascii().to_vec()).collect();
-        Self { cells, raw: record.raw().to_vec(), line: record.line(), is_flawed: false }
+    /// The first record of a text, with all its fields.
+    pub fn of(text: &[u8], dialect: &Dialect) -> Option<Self> {
+        rows(text, dialect, 1).pop()
     }
 
     pub fn cell(&self, index: usize) -> &[u8] {
@@ -40,10 +40,14 @@ pub fn rows(text: &[u8], dialect: &Dialect, limit: usize) -> Vec<Row> {
     let mut rows = Vec::new();
     while rows.len() < limit
         && scanner.advance()
-        && !matches!(scanner.flaw, Some((Flaw::OpenAtTextEnd, _)))
+        && !matches!(scanner.last.flaw, Some((Flaw::OpenAtTextEnd, _)))
     {
-        rows.push(Row { is_flawed: scanner.flaw.is_some(), ..Row::of(scanner.records.last()) });
-        scanner.records.clear();
+        rows.push(Row {
+            cells: scanner.fields().map(|field| field.trim_ascii().to_vec()).collect(),
+            raw: text[scanner.last.extent.range()].to_vec(),
+            line: scanner.last.line.into(),
+            is_flawed: scanner.last.flaw.is_some(),
+        });
     }
     rows
 }

@@ -8,6 +8,7 @@ use pathroll_common::job::{Job, JobKind, MeasureSpec};
 use pathroll_common::measure::{Argument, Values};
 use pathroll_common::path::Scratch;
 use pathroll_common::strings::Strings;
+use pathroll_common::table::{Table, UNKNOWN};
 
 use super::filter::Filter;
 use super::number::NumberColumn;
@@ -48,27 +49,26 @@ impl<'a> Operand<'a> {
 
     /// Appends the values of some records.
     #[inline(never)]
-    fn read<'r>(
-        &self,
-        mut records: impl Iterator<Item = Record<'r>>,
-        values: &mut Values,
-    ) -> Result<(), Bad> {
+    fn read(&self, records: &Records, wanted: &[usize], values: &mut Values) -> Result<(), Bad> {
+        let mut wanted = wanted.iter().copied();
         match self {
             Self::Nothing => Ok(()),
-            Self::Number(column) => records.try_for_each(|record| {
-                column.push(record.field(column.index), &mut values.numbers)
-            }),
-            Self::Product(columns, filter) => records.try_for_each(|record| {
-                values.numbers.push(product(columns, filter, record)?);
+            Self::Number(column) => {
+                column.read_all(wanted.map(records.column(column.index)), &mut values.numbers)
+            }
+            Self::Product(columns, filter) => wanted.try_for_each(|index| {
+                values.numbers.push(product(columns, filter, records.get(index))?);
                 Ok(())
             }),
-            &Self::Text { column, is_escaped } => records.try_for_each(|record| {
-                write_text(record.field(column), is_escaped, values.texts.open())?;
-                values.texts.close();
-                Ok(())
-            }),
+            &Self::Text { column, is_escaped } => {
+                wanted.map(records.column(column)).try_for_each(|field| {
+                    write_text(field, is_escaped, values.texts.open())?;
+                    values.texts.close();
+                    Ok(())
+                })
+            }
             Self::Ranked(plan) => {
-                records.try_for_each(|record| plan.write(record, &mut values.texts))
+                wanted.try_for_each(|index| plan.write(records.get(index), &mut values.texts))
             }
         }
     }
@@ -104,69 +104,115 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// After a batch in which the table knew few keys, so many do not ask it.
+const REST: u32 = 15;
+
 pub struct Batch<'a> {
     plan: &'a Plan<'a>,
+    /// For each record, the table's id of its key; or [`UNKNOWN`], and then its key is in `keys`.
+    pub ids: Vec<u32>,
     pub keys: Strings,
     pub values: Vec<Values>,
     /// The good records of all batches so far, wanted or not.
     pub records: u64,
     scratch: Scratch,
-    /// The records that have a key, by their index.
+    /// Records by their index.
     wanted: Vec<usize>,
+    resting: u32,
 }
 
 impl<'a> Batch<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         let values = plan.operands.iter().map(|_| Values::default()).collect();
-        Self {
-            plan,
-            keys: Strings::default(),
-            values,
-            records: 0,
-            scratch: Scratch::default(),
-            wanted: Vec::new(),
-        }
+        let (ids, keys, scratch, wanted) = Default::default();
+        Self { plan, ids, keys, values, records: 0, scratch, wanted, resting: 0 }
     }
 
     /// Replaces the batch with the next one, and says whether there is one.
-    pub fn refill(&mut self, reader: &mut Reader) -> bool {
-        self.truncate(0);
+    pub fn refill(&mut self, reader: &mut Reader, mut table: Option<&mut Table>) -> bool {
+        self.truncate(0, 0);
         reader.read(|records, range| {
-            let before = self.keys.len();
-            self.take(records, range.clone()).inspect_err(|_| self.truncate(before))?;
+            let (ids, keys) = (self.ids.len(), self.keys.len());
+            self.take(records, range.clone(), table.as_deref_mut())
+                .inspect_err(|_| self.truncate(ids, keys))?;
             self.records += range.len() as u64;
             Ok(())
         })
     }
 
-    fn truncate(&mut self, records: usize) {
-        self.keys.truncate(records);
+    fn truncate(&mut self, records: usize, keys: usize) {
+        self.ids.truncate(records);
+        self.keys.truncate(keys);
         self.values.iter_mut().for_each(|values| values.truncate(records));
     }
 
     #[inline(never)]
-    fn take(&mut self, records: &Records, range: Range<usize>) -> Result<(), Bad> {
-        self.wanted.clear();
-        self.wanted.extend(range);
+    fn take(
+        &mut self,
+        records: &Records,
+        range: Range<usize>,
+        table: Option<&mut Table>,
+    ) -> Result<(), Bad> {
         if let [Operand::Ranked(plan)] = &self.plan.operands[..]
             && plan.reads_bags()
         {
             // A bag gives many values for one key.
-            for index in std::mem::take(&mut self.wanted) {
-                self.wanted = vec![index];
-                self.take_wanted(records)?;
+            for index in range {
+                self.write_keys(records, index..index + 1)?;
+                self.read_values(records)?;
                 (self.keys.len()..self.values[0].texts.len()).for_each(|_| self.keys.repeat_last());
+                self.ids.resize(self.keys.len(), UNKNOWN);
             }
             return Ok(());
         }
-        self.take_wanted(records)
+        self.resting = self.resting.saturating_sub(1);
+        match table.zip(self.plan.key.verbatim_column()) {
+            Some((table, column))
+                if self.resting == 0
+                    && memchr::memchr(b'\\', records.raw(range.clone())).is_none() =>
+            {
+                self.recognize_keys(records, range, column, table)?;
+            }
+            _ => self.write_keys(records, range)?,
+        }
+        self.read_values(records)
     }
 
-    fn take_wanted(&mut self, records: &Records) -> Result<(), Bad> {
+    fn write_keys(&mut self, records: &Records, range: Range<usize>) -> Result<(), Bad> {
+        self.wanted.clear();
+        self.wanted.extend(range);
         self.plan.key.write(records, &mut self.wanted, &mut self.scratch, &mut self.keys)?;
-        for (operand, values) in self.plan.operands.iter().zip(&mut self.values) {
-            operand.read(self.wanted.iter().map(|&index| records.get(index)), values)?;
-        }
+        self.ids.resize(self.ids.len() + self.wanted.len(), UNKNOWN);
         Ok(())
+    }
+
+    /// A field that is a key of the table needs neither a check nor a copy.
+    fn recognize_keys(
+        &mut self,
+        records: &Records,
+        range: Range<usize>,
+        column: usize,
+        table: &mut Table,
+    ) -> Result<(), Bad> {
+        let (before, field) = (self.ids.len(), records.column(column));
+        self.ids.resize(before + range.len(), UNKNOWN);
+        let ids = &mut self.ids[before..];
+        table.recognize(|index| field(range.start + index), ids);
+        self.wanted.clear();
+        if ids.contains(&UNKNOWN) {
+            self.wanted.extend(
+                range.clone().zip(&*ids).filter(|(_, id)| **id == UNKNOWN).map(|(index, _)| index),
+            );
+            self.resting = if self.wanted.len() > range.len() / 2 { REST } else { 0 };
+            self.plan.key.write(records, &mut self.wanted, &mut self.scratch, &mut self.keys)?;
+            self.wanted.clear();
+        }
+        self.wanted.extend(range);
+        Ok(())
+    }
+
+    fn read_values(&mut self, records: &Records) -> Result<(), Bad> {
+        let mut columns = self.plan.operands.iter().zip(&mut self.values);
+        columns.try_for_each(|(operand, values)| operand.read(records, &self.wanted, values))
     }
 }

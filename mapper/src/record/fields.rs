@@ -1,107 +1,133 @@
-//! A batch of records, as the places of their fields in a text.
+//! A batch of records, as the places of their fields in a text, column by column.
 
 use std::ops::Range;
 
 use pathroll_common::simd::Padded;
 use pathroll_common::strings::Strings;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
-    /// Unquoted. It may still have spaces around it, since most fields are never looked at.
-    Plain,
-    Quoted,
-    /// Quoted, with doubled quotes or CRs within: the index of its true text among the copies.
-    Copied(u32),
-}
+/// Set in the end of a quoted field that has doubled quotes or CRs, whose true text is a copy.
+const COPIED: u32 = 1 << 31;
 
-/// A field's place in the text, without its quotes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
+/// A place in the text. That of a field is without its quotes or padding.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
     pub start: u32,
     pub end: u32,
-    pub form: Form,
 }
 
-/// What can be wrong with a field's quotes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flaw {
-    TextAfterQuote,
-    OpenAtLineEnd,
-    OpenAtTextEnd,
-}
+impl Span {
+    #[inline(always)]
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
 
-/// Where a record is.
-#[derive(Clone, Debug)]
-pub(super) struct Head {
-    pub spans: Range<u32>,
-    /// In the text, without its line end.
-    pub extent: Range<u32>,
-    /// The number of lines before it.
-    pub line: u32,
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..(self.end & !COPIED) as usize
+    }
+
+    /// Without the spaces at both ends.
+    #[inline(always)]
+    pub fn trimmed(self, text: &[u8]) -> Self {
+        let (mut bytes, mut start) = (&text[self.range()], self.start as usize);
+        while let [b' ', rest @ ..] = bytes {
+            (bytes, start) = (rest, start + 1);
+        }
+        while let [rest @ .., b' '] = bytes {
+            bytes = rest;
+        }
+        Self::new(start, start + bytes.len())
+    }
+
+    /// A field with its quotes, and whether it has some: nothing else has a quote just before it.
+    pub fn as_written(self, text: &[u8]) -> (Range<usize>, bool) {
+        let (Range { start, end }, is_quoted) =
+            (self.range(), text[..self.start as usize].ends_with(b"\""));
+        (start - usize::from(is_quoted)..end + usize::from(is_quoted), is_quoted)
+    }
 }
 
 pub struct Records<'a> {
     pub(super) text: Padded<'a>,
-    /// Whether a plain field may have spaces around it that are to be dropped.
-    pub(super) trims: bool,
-    pub(super) heads: Vec<Head>,
-    pub(super) spans: Vec<Span>,
-    pub(super) copies: Strings,
+    /// Each record, without its line end.
+    pub(super) extents: Vec<Span>,
+    /// Only those that the job uses are filled.
+    pub(super) columns: Vec<Vec<Span>>,
+    copies: Strings,
+    /// Where the field of each copy starts.
+    copied: Vec<u32>,
 }
 
-impl Records<'_> {
+impl<'a> Records<'a> {
+    pub(super) fn new(text: Padded<'a>) -> Self {
+        Self {
+            text,
+            extents: Vec::new(),
+            columns: Vec::new(),
+            copies: Strings::default(),
+            copied: Vec::new(),
+        }
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.heads.len()
+        self.extents.len()
     }
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> Record<'_> {
-        Record { records: self, head: &self.heads[index] }
+        Record { records: self, index }
     }
 
-    pub fn last(&self) -> Record<'_> {
-        self.get(self.len() - 1)
+    /// Gives a column's field in any record.
+    #[inline(always)]
+    pub fn column<'s>(&'s self, column: usize) -> impl Fn(usize) -> Padded<'s> + Copy {
+        let (text, spans) = (self.text, &self.columns[column][..]);
+        move |index| match spans[index] {
+            Span { start, end } if end & COPIED == 0 => text.slice(start as usize, end as usize),
+            span => self.copy_of(span),
+        }
     }
 
-    pub fn clear(&mut self) {
-        self.heads.clear();
-        self.spans.clear();
+    /// Some records, as they are written.
+    pub fn raw(&self, records: Range<usize>) -> &[u8] {
+        let extents = &self.extents[records];
+        let ends = extents.first().zip(extents.last());
+        ends.map_or(&[], |(first, last)| {
+            &self.text.bytes()[first.start as usize..last.end as usize]
+        })
+    }
+
+    pub(super) fn field(&self, span: Span) -> Padded<'_> {
+        if span.end & COPIED == 0 {
+            self.text.slice(span.start as usize, span.end as usize)
+        } else {
+            self.copy_of(span)
+        }
+    }
+
+    #[cold]
+    fn copy_of(&self, span: Span) -> Padded<'_> {
+        self.copies.padded(self.copied.partition_point(|&start| start < span.start))
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.extents.clear();
+        self.columns.iter_mut().for_each(Vec::clear);
         self.copies.truncate(0);
-    }
-
-    pub(super) fn pop(&mut self) {
-        self.spans.truncate(self.heads.pop().map_or(0, |head| head.spans.start as usize));
-    }
-
-    /// In the last record, joins `surplus` fields to the one at `index`, as they are written.
-    pub(super) fn absorb(&mut self, index: usize, surplus: usize) {
-        let record = self.last();
-        let [start, end] = [record.place(index).0.start, record.place(index + surplus).0.end]
-            .map(|at| record.head.extent.start + at as u32);
-        let first = record.head.spans.start as usize + index;
-        self.spans.splice(first..=first + surplus, [Span { start, end, form: Form::Plain }]);
-        self.heads.last_mut().into_iter().for_each(|head| head.spans.end -= surplus as u32);
+        self.copied.clear();
     }
 
     /// Keeps the true text of a quoted field: doubled quotes once, and line ends as LF.
-    pub(super) fn copy(&mut self, written: Range<usize>) -> Form {
-        let mut bytes = self.text.bytes()[written].iter().peekable();
+    pub(super) fn copy(&mut self, written: Span) -> Span {
+        let mut bytes = self.text.bytes()[written.range()].iter().peekable();
         while let Some(&byte) = bytes.next() {
             bytes.next_if(|&&next| matches!([byte, next], [b'"', b'"'] | [b'\r', b'\n']));
             self.copies.open().push(if byte == b'\r' { b'\n' } else { byte });
         }
         self.copies.close();
-        Form::Copied(self.copies.len() as u32 - 1)
-    }
-
-    #[cold]
-    fn trimmed(&self, span: Span) -> Range<usize> {
-        let bytes = &self.text.bytes()[span.start as usize..span.end as usize];
-        let is_padding = |byte: &&u8| self.trims && **byte == b' ';
-        let before = bytes.iter().take_while(is_padding).count();
-        let after = bytes[before..].iter().rev().take_while(is_padding).count();
-        span.start as usize + before..span.end as usize - after
+        self.copied.push(written.start);
+        Span { end: written.end | COPIED, ..written }
     }
 }
 
@@ -109,65 +135,25 @@ impl Records<'_> {
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
     records: &'a Records<'a>,
-    head: &'a Head,
+    index: usize,
 }
 
 impl<'a> Record<'a> {
     #[inline(always)]
-    pub fn len(self) -> usize {
-        self.head.spans.len()
-    }
-
-    /// The number of lines before it.
-    pub fn line(self) -> u64 {
-        self.head.line.into()
-    }
-
-    #[inline(always)]
-    fn span(self, index: usize) -> Span {
-        debug_assert!(index < self.len());
-        self.records.spans[self.head.spans.start as usize + index]
-    }
-
-    #[inline(always)]
-    pub fn field(self, index: usize) -> Padded<'a> {
-        let (Records { text, trims, copies, .. }, span) = (self.records, self.span(index));
-        let field = text.slice(span.start as usize, span.end as usize);
-        if !trims && copies.is_empty() {
-            return field;
-        }
-        match span.form {
-            Form::Plain if matches!(field.bytes(), [b' ', ..] | [.., b' ']) => {
-                let Range { start, end } = self.records.trimmed(span);
-                text.slice(start, end)
-            }
-            Form::Plain | Form::Quoted => field,
-            Form::Copied(copy) => copies.padded(copy as usize),
-        }
-    }
-
-    /// The byte at which a field is written, be it padding or what follows an empty one.
-    #[inline(always)]
-    pub fn first_byte(self, index: usize) -> u8 {
-        self.records.text.bytes().get(self.span(index).start as usize).copied().unwrap_or(0)
-    }
-
-    pub fn fields(self) -> impl Iterator<Item = &'a [u8]> + Clone {
-        (0..self.len()).map(move |index| self.field(index).bytes())
+    pub fn field(self, column: usize) -> Padded<'a> {
+        self.records.column(column)(self.index)
     }
 
     /// The record as written.
     pub fn raw(self) -> &'a [u8] {
-        &self.records.text.bytes()[self.head.extent.start as usize..self.head.extent.end as usize]
+        self.records.raw(self.index..self.index + 1)
     }
 
     /// A field's place in [`Record::raw`], with its quotes, and whether it has some.
-    pub fn place(self, index: usize) -> (Range<usize>, bool) {
-        let (span, offset) = (self.span(index), self.head.extent.start as usize);
-        let Range { start, end } = match span.form {
-            Form::Plain => self.records.trimmed(span),
-            _ => span.start as usize - 1..span.end as usize + 1,
-        };
-        (start - offset..end - offset, span.form != Form::Plain)
+    pub fn place(self, column: usize) -> (Range<usize>, bool) {
+        let (place, is_quoted) =
+            self.records.columns[column][self.index].as_written(self.records.text.bytes());
+        let offset = self.records.extents[self.index].start as usize;
+        (place.start - offset..place.end - offset, is_quoted)
     }
 }

@@ -43,6 +43,16 @@ impl<'a> KeyPlan<'a> {
         })
     }
 
+    /// The column whose fields are their keys, wherever they are spelled like one with no backslash.
+    pub fn verbatim_column(&self) -> Option<usize> {
+        let column = match (&self.groups[..], self.layout.path) {
+            ([], Some(path)) if self.paths.keeps_keys() && !self.by_parent => path,
+            ([(group, None)], None) => *group,
+            _ => return None,
+        };
+        self.filter.is_empty().then_some(column)
+    }
+
     /// Appends the key of each record in `wanted`, and drops from there those that have none.
     #[inline(never)]
     pub fn write(
@@ -52,16 +62,6 @@ impl<'a> KeyPlan<'a> {
         scratch: &mut Scratch,
         keys: &mut Strings,
     ) -> Result<(), Bad> {
-        if let Some(column) = self
-            .layout
-            .path
-            .filter(|_| self.filter.is_empty() && self.groups.is_empty() && !self.by_parent)
-            && self
-                .paths
-                .copy_keys(wanted.iter().map(|&index| records.get(index).field(column)), keys)
-        {
-            return Ok(());
-        }
         let mut kept = 0;
         for at in 0..wanted.len() {
             if self.write_one(records.get(wanted[at]), scratch, keys.open())? {
@@ -159,13 +159,7 @@ impl<'a> KeyPlan<'a> {
 /// A record with no path counts on the root, but a spreadsheet's sum row would count all twice.
 #[cold]
 fn check_pathless(record: Record, layout: &Layout) -> Result<(), Bad> {
-    let is_label = |field: &[u8]| {
-        let word = field.trim_ascii().strip_suffix(b":").unwrap_or(field.trim_ascii());
-        ["total", "totals", "subtotal", "grand total", "sum"]
-            .iter()
-            .any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
-    };
-    if record.fields().any(is_label) || layout.recognize(record, true).is_some() {
+    if layout.has_total_label(record.raw()) || layout.recognize(record.raw(), true).is_some() {
         return Err(Bad::new(format!(
             "{} is a row of totals, which would count every record twice",
             quote(record.raw())

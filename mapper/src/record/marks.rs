@@ -1,40 +1,55 @@
 //! Finds the bytes that give a text its structure, 64 bytes at a time.
 
-use pathroll_common::simd::{self, Padded, STRIDE};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+use pathroll_common::simd::{Padded, STRIDE};
 
-/// Marks are found for this many bytes at once, in a loop that has almost no branches.
-const STRETCH: usize = 64 * STRIDE;
+/// About so many marks are found at once, in a loop that has almost no branches.
+const ROOM: usize = 2048;
 
-/// The positions of delimiters, quotes and line ends, in order, then the text's end for ever.
+/// The delimiters, quotes and line ends of a text, in order.
 pub struct Marks<'a> {
-    text: Padded<'a>,
+    text: &'a [u8],
     delimiter: u8,
     quote: u8,
     searched: usize,
-    found: Box<[u32; STRETCH + STRIDE]>,
+    /// Each mark's position, and its byte.
+    places: Vec<u32>,
+    kinds: Vec<u8>,
     next: usize,
     len: usize,
 }
 
 impl<'a> Marks<'a> {
-    pub fn new(text: Padded<'a>, delimiter: u8, has_quotes: bool) -> Self {
+    pub fn new(text: &'a [u8], delimiter: u8, has_quotes: bool) -> Self {
         let quote = if has_quotes { b'"' } else { b'\n' };
-        Self { text, delimiter, quote, searched: 0, found: Box::new([0; _]), next: 0, len: 0 }
+        let room = ROOM.min(text.len()) + 2 * STRIDE;
+        Self {
+            text,
+            delimiter,
+            quote,
+            searched: 0,
+            places: vec![0; room],
+            kinds: vec![0; room],
+            next: 0,
+            len: 0,
+        }
     }
 
+    /// The next mark, and its byte. The end of the text counts as a line end, for ever.
     #[inline(always)]
-    pub fn next(&mut self) -> usize {
-        if self.next == self.len {
-            self.search();
+    pub fn next(&mut self) -> (usize, u8) {
+        if self.next == self.len && !self.search() {
+            return (self.text.len(), b'\n');
         }
         self.next += 1;
-        self.found[self.next - 1] as usize
+        (self.places[self.next - 1] as usize, self.kinds[self.next - 1])
     }
 
     /// The marks that are found already and not yet passed.
     #[inline(always)]
-    pub fn ahead(&self) -> &[u32] {
-        &self.found[self.next..self.len]
+    pub fn ahead(&self) -> (&[u32], Padded<'_>) {
+        (&self.places[self.next..self.len], Padded::within(&self.kinds, self.next, self.len))
     }
 
     /// Passes some of those [`Marks::ahead`].
@@ -43,42 +58,47 @@ impl<'a> Marks<'a> {
         self.next += marks;
     }
 
+    /// Adds to those ahead, and says whether it could.
     #[inline(never)]
-    fn search(&mut self) {
-        let (bytes, delimiter, quote) = (self.text.bytes(), self.delimiter, self.quote);
-        let mut len = 0;
-        while len == 0 && self.searched < bytes.len() {
-            let end = bytes.len().min(self.searched + STRETCH);
-            for start in (self.searched..end).step_by(STRIDE) {
-                let mut last = [b'.'; STRIDE];
-                let window = bytes[start..].first_chunk().unwrap_or_else(|| {
-                    last[..bytes.len() - start].copy_from_slice(&bytes[start..]);
-                    &last
-                });
-                let mut bits = simd::select(window, |bytes| {
-                    simd::equal(bytes, delimiter)
-                        | simd::equal(bytes, quote)
-                        | simd::equal(bytes, b'\n')
-                        | simd::equal(bytes, b'\r')
-                });
-                // Six at a time, whether there are so many or not: surplus ones are overwritten.
-                loop {
-                    let slots = &mut self.found[len..len + 6];
-                    for slot in slots {
-                        *slot = start as u32 + bits.trailing_zeros();
-                        len += usize::from(bits != 0);
-                        bits &= bits.wrapping_sub(1);
-                    }
-                    if bits == 0 {
-                        break;
-                    }
-                }
+    pub fn search(&mut self) -> bool {
+        self.places.copy_within(self.next..self.len, 0);
+        self.kinds.copy_within(self.next..self.len, 0);
+        let kept = self.len - std::mem::take(&mut self.next);
+        self.len = dispatch!(Level::new(), simd => self.append(simd, kept));
+        self.len > kept
+    }
+
+    #[inline(always)]
+    fn append(&mut self, simd: impl Simd, mut len: usize) -> usize {
+        let (places, kinds, mut start) = (&mut self.places[..], &mut self.kinds[..], self.searched);
+        let offsets = u8x64::from_fn(simd, |offset| offset as u8);
+        let [delimiter, quote] = [self.delimiter, self.quote].map(|byte| u8x64::splat(simd, byte));
+        let mut last = [0xff; STRIDE];
+        while len < ROOM
+            && let Some(rest @ [_, ..]) = self.text.get(start..)
+        {
+            let window = rest.first_chunk().unwrap_or_else(|| {
+                last[..rest.len()].copy_from_slice(rest);
+                &last
+            });
+            let bytes = u8x64::load_array_ref(simd, window);
+            let marks = bytes.simd_eq(delimiter)
+                | bytes.simd_eq(quote)
+                | bytes.simd_eq(b'\n')
+                | bytes.simd_eq(b'\r');
+            let count = marks.to_bitmask().count_ones() as usize;
+            // Whole vectors are written, and the next window's marks overwrite the surplus.
+            bytes.compress(marks).store_slice(&mut kinds[len..len + STRIDE]);
+            let (found, slots) =
+                (offsets.compress(marks).to_array(), &mut places[len..len + STRIDE]);
+            let place = |offset: u8| start as u32 + u32::from(offset);
+            slots[..16].copy_from_slice(&std::array::from_fn::<_, 16, _>(|at| place(found[at])));
+            if count > 16 {
+                slots.copy_from_slice(&found.map(place));
             }
-            self.searched = end;
+            (len, start) = (len + count, start + STRIDE);
         }
-        if len == 0 {
-            self.found[0] = bytes.len() as u32;
-        }
-        (self.next, self.len) = (0, len.max(1));
+        self.searched = start;
+        len
     }
 }

@@ -8,6 +8,7 @@ mod filter;
 mod key;
 mod marks;
 pub mod number;
+mod pattern;
 mod ranked;
 mod reader;
 mod scanner;
@@ -16,10 +17,10 @@ pub mod time;
 pub use bag::tuples;
 pub use batch::{Batch, Plan};
 pub use dialect::{Dialect, NO_DELIMITER};
-pub use fields::{Flaw, Record, Records};
+pub use fields::{Record, Records};
 pub use key::KeyPlan;
 pub use reader::Reader;
-pub use scanner::Scanner;
+pub use scanner::{Flaw, Scanner};
 
 use pathroll_common::escape::{self, quote};
 use pathroll_common::measure::MAX_TEXT;
@@ -46,7 +47,7 @@ impl Bad {
 /// Appends a field as escaped text, for a key or a state.
 #[inline(always)]
 fn write_text(field: Padded, is_escaped: bool, out: &mut Vec<u8>) -> Result<(), Bad> {
-    if field.bytes().len() > MAX_TEXT {
+    if field.len() > MAX_TEXT {
         return Err(Bad::new(format!(
             "{} is longer than the limit of 256 KiB",
             quote(field.bytes())

@@ -39,17 +39,34 @@ impl NumberColumn {
         }
     }
 
-    /// As [`NumberColumn::read`], but builds the value in its place, which saves a costly copy.
+    /// Reads many fields. It builds the values in their places, which saves a costly copy of each.
     #[inline(always)]
-    pub fn push(&self, field: Padded, numbers: &mut Vec<Option<Decimal>>) -> Result<(), Bad> {
-        match short_integer(field) {
-            Some(integer) => numbers.extend([integer].map(|integer| Some(Decimal::from(integer)))),
-            None => numbers.push(self.read_any(field.bytes().trim_ascii())?),
-        }
-        Ok(())
+    pub fn read_all<'f>(
+        &self,
+        fields: impl Iterator<Item = Padded<'f>>,
+        numbers: &mut Vec<Option<Decimal>>,
+    ) -> Result<(), Bad> {
+        let mut first_fault = Ok(());
+        numbers.extend(fields.map(|field| match short_integer(field) {
+            Some(integer) => Some(Decimal::from(integer)),
+            None => self.read_any(field.bytes().trim_ascii()).unwrap_or_else(|bad| {
+                first_fault = std::mem::replace(&mut first_fault, Ok(())).and(Err(bad));
+                None
+            }),
+        }));
+        first_fault
     }
 
+    #[inline]
     fn read_any(&self, text: &[u8]) -> Result<Option<Decimal>, Bad> {
+        match (self.mark == DecimalMark::Point).then(|| Decimal::parse_small(text)) {
+            Some(plain @ Some(_)) => Ok(plain),
+            _ => self.read_dressed(text),
+        }
+    }
+
+    #[inline(never)]
+    fn read_dressed(&self, text: &[u8]) -> Result<Option<Decimal>, Bad> {
         if is_missing(text) {
             return Ok(None);
         }
@@ -103,7 +120,7 @@ impl NumberColumn {
 /// Reads one to eight digits at once, with no branch on their number.
 #[inline(always)]
 fn short_integer(field: Padded) -> Option<i64> {
-    let len = Some(field.bytes().len()).filter(|len| (1..=8).contains(len))?;
+    let len = Some(field.len()).filter(|len| (1..=8).contains(len))?;
     // The shift drops what follows the field and puts zeros before it.
     let digits = (u64::from_le_bytes(*field.window(0)?) ^ 0x3030_3030_3030_3030) << (64 - 8 * len);
     if (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080 != 0 {

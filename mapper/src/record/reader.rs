@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use pathroll_common::escape::quote;
-use pathroll_common::input::{Block, EXAMPLES, Fault, Input, Outcome};
+use pathroll_common::input::{BYTE_ORDER_MARK, Block, EXAMPLES, Fault, Input, Outcome, lines};
 use pathroll_common::system::task;
 use pathroll_common::table::BATCH;
 
+use super::fields::Span;
 use super::{Bad, Flaw, Records, Scanner};
 use crate::layout::{Furniture, Layout};
 
@@ -44,72 +45,67 @@ impl<'a> Reader<'a> {
             return false;
         }
         let misfit = self.fill().err();
-        let (layout, records) = (self.layout, &self.scanner.records);
-        let (all, fitting) = (records.len(), records.len() - usize::from(misfit.is_some()));
-        if (0..fitting).any(|index| layout.is_furniture(records.get(index)))
-            || take(records, 0..fitting).is_err()
+        let (layout, count) = (self.layout, self.scanner.records.len());
+        let mut take = |records: &Records, range: Range<usize>| match layout
+            .has_furniture(records, range.clone())
         {
-            for index in 0..fitting {
-                let records = &self.scanner.records;
-                let taken = if layout.is_furniture(records.get(index)) {
-                    Err(Bad::new(String::new()))
-                } else {
-                    take(records, index..index + 1)
-                };
-                if let Err(bad) = taken {
-                    self.reject(index, bad);
+            true => Err(Bad::new(String::new())),
+            false => take(records, range),
+        };
+        if count > 0 && take(&self.scanner.records, 0..count).is_err() {
+            for index in 0..count {
+                if let Err(bad) = take(&self.scanner.records, index..index + 1) {
+                    self.reject(self.scanner.records.extents[index], bad);
                 }
                 if self.outcome.fatal.is_some() {
                     return false;
                 }
             }
         }
-        if let Some(bad) = misfit {
-            self.reject(fitting, bad);
-        }
-        all > 0
+        misfit.map(|bad| self.reject(self.scanner.last.extent, bad)).is_some() || count > 0
     }
 
-    /// Scans a batch. It ends early at a record that does not fit the layout, which is its last.
+    /// Scans a batch. It ends early, before a record that does not fit the layout.
     fn fill(&mut self) -> Result<(), Bad> {
-        let (scanner, width) = (&mut self.scanner, self.layout.width);
+        let (scanner, Layout { width, used, .. }) = (&mut self.scanner, self.layout);
         // Wide records in full batches would overflow the cache.
-        let limit = BATCH.min(1 + 16 * BATCH / width);
+        let limit = BATCH.min(1 + 16 * BATCH / used.len());
         scanner.records.clear();
         loop {
-            scanner.add_plain(width, limit);
+            scanner.add_alike(used, limit);
             if scanner.records.len() >= limit || !scanner.advance() {
                 return Ok(());
-            } else if scanner.flaw.is_some() || scanner.records.last().len() != width {
+            } else if scanner.last.flaw.is_some() || scanner.last.fields.len() != *width {
                 fit(scanner, self.layout)?;
             }
+            scanner.add_last(used);
         }
     }
 
-    /// Accounts for a record of the batch that could not be used.
+    /// Accounts for a record that could not be used.
     #[cold]
-    fn reject(&mut self, index: usize, bad: Bad) {
-        let record = self.scanner.records.get(index);
+    fn reject(&mut self, extent: Span, bad: Bad) {
+        let text = self.scanner.records.text.bytes();
+        let record = &text[extent.range()];
         let (mut message, is_fatal) = match self.layout.recognize(record, true) {
             Some(Furniture::Header | Furniture::Title) => return,
-            Some(Furniture::OtherHeader) => (self.layout.other_header(record.raw()), true),
+            Some(Furniture::OtherHeader) => (self.layout.other_header(record), true),
             None => *bad.0,
         };
         // A line number within a split is of little help in finding the record.
         if task::is_task() {
-            message = format!("{message}, in the record {}", quote(record.raw()));
+            message = format!("{message}, in the record {}", quote(record));
         }
+        let before = &text[..extent.start as usize];
+        let before = before.strip_suffix(BYTE_ORDER_MARK).unwrap_or(before);
+        let fault = |message| Fault { line: lines(before).count() as u64, message };
         if is_fatal {
-            self.outcome.fatal = Some(Fault { line: record.line(), message });
+            self.outcome.fatal = Some(fault(message));
         } else if !self.layout.flags.skip_bad {
-            self.outcome.fatal = Some(Fault {
-                line: record.line(),
-                message: format!("{message}; --skip-bad skips such records"),
-            });
+            self.outcome.fatal = Some(fault(format!("{message}; --skip-bad skips such records")));
         } else {
             self.outcome.skipped += 1;
-            let example = (self.outcome.examples.len() < EXAMPLES)
-                .then_some(Fault { line: record.line(), message });
+            let example = (self.outcome.examples.len() < EXAMPLES).then(|| fault(message));
             self.outcome.examples.extend(example);
         }
     }
@@ -121,9 +117,8 @@ impl<'a> Reader<'a> {
 
 /// Makes the last record's fields those of the layout, as far as the options allow.
 fn fit(scanner: &mut Scanner, layout: &Layout) -> Result<(), Bad> {
-    let record = scanner.records.last();
-    let (found, width) = (record.len(), layout.width);
-    match scanner.flaw {
+    let (found, width) = (scanner.last.fields.len(), layout.width);
+    match scanner.last.flaw {
         Some((Flaw::OpenAtTextEnd, _)) if task::is_task() => {
             return Err(Bad::fatal("a quote is open at the end of the split; if fields hold line ends, give --whole-files".to_owned()));
         }
@@ -146,7 +141,7 @@ fn fit(scanner: &mut Scanner, layout: &Layout) -> Result<(), Bad> {
     match layout.path {
         _ if found >= width && layout.flags.ignore_rest => {}
         Some(path) if found > width && layout.flags.greedy_path => {
-            scanner.records.absorb(path, found - width)
+            scanner.absorb(path, found - width)
         }
         _ if found > width => {
             return Err(Bad::new(format!(
@@ -157,7 +152,7 @@ fn fit(scanner: &mut Scanner, layout: &Layout) -> Result<(), Bad> {
             return Err(Bad::new(format!(
                 "{found} field{} where {width} are expected, in {}",
                 if found == 1 { "" } else { "s" },
-                quote(record.raw())
+                quote(&scanner.records.text.bytes()[scanner.last.extent.range()])
             )));
         }
         _ => {}

@@ -3,14 +3,33 @@
 use pathroll_common::input::BYTE_ORDER_MARK;
 use pathroll_common::job::Quoting;
 use pathroll_common::simd::Padded;
-use pathroll_common::strings::Strings;
 
 use super::dialect::{Dialect, NO_DELIMITER};
-use super::fields::{Flaw, Form, Head, Records, Span};
+use super::fields::{Records, Span};
 use super::marks::Marks;
+use super::pattern::Pattern;
 
 /// A record with more fields is cut off there, and so has the wrong number of them.
 const MAX_FIELDS: usize = 1 << 18;
+
+/// What can be wrong with a field's quotes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    TextAfterQuote,
+    OpenAtLineEnd,
+    OpenAtTextEnd,
+}
+
+/// The record that [`Scanner::advance`] found.
+#[derive(Default)]
+pub struct Scanned {
+    pub fields: Vec<Span>,
+    pub extent: Span,
+    /// The number of lines before it.
+    pub line: u32,
+    /// Its first flaw, and that field's index.
+    pub flaw: Option<(Flaw, usize)>,
+}
 
 pub struct Scanner<'a> {
     dialect: &'a Dialect,
@@ -19,145 +38,127 @@ pub struct Scanner<'a> {
     position: usize,
     /// Fields after so many are not looked at.
     wanted: usize,
-    /// Where the spans of the record being read start.
-    first_span: usize,
+    /// Whether a plain field may have spaces around it that are to be dropped.
+    trims: bool,
+    pattern: Option<Pattern>,
+    /// The records since the last that matched it.
+    misses: u32,
     /// The number of lines passed.
     pub lines: u32,
+    pub last: Scanned,
     pub records: Records<'a>,
-    /// The first flaw of the record that [`Scanner::advance`] added, and its field's index.
-    pub flaw: Option<(Flaw, usize)>,
 }
 
 impl<'a> Scanner<'a> {
     /// If `wanted` is given, later fields may be left out of records.
     pub fn new(text: Padded<'a>, dialect: &'a Dialect, wanted: Option<usize>) -> Self {
-        let trims = dialect.trims
-            && dialect.delimiter != b' '
-            && memchr::memchr(b' ', text.bytes()).is_some();
+        let bytes = text.bytes();
         Self {
             dialect,
-            bytes: text.bytes(),
-            marks: Marks::new(text, dialect.delimiter, dialect.quoting != Quoting::None),
+            bytes,
+            marks: Marks::new(bytes, dialect.delimiter, dialect.quoting != Quoting::None),
             position: 0,
             wanted: wanted.filter(|_| !dialect.spans_lines).unwrap_or(usize::MAX),
-            first_span: 0,
+            trims: dialect.trims
+                && dialect.delimiter != b' '
+                && memchr::memchr(b' ', bytes).is_some(),
+            pattern: None,
+            misses: 0,
             lines: 0,
-            records: Records {
-                text,
-                trims,
-                heads: Vec::new(),
-                spans: Vec::new(),
-                copies: Strings::default(),
-            },
-            flaw: None,
+            last: Scanned::default(),
+            records: Records::new(text),
         }
     }
 
-    /// The fast way: adds records, until there are `limit`, while they have `width` fields, no
-    /// quotes, and a first byte that cannot start an empty row, a comment or a byte-order mark.
-    #[inline(never)]
-    pub fn add_plain(&mut self, width: usize, limit: usize) {
-        let (bytes, delimiter) = (self.bytes, self.dialect.delimiter);
-        if delimiter == b' ' || (delimiter == NO_DELIMITER && width > 1) {
-            return;
-        }
-        let comment = self.dialect.comment.as_ref().map_or(0, |comment| comment[0]);
-        let Records { heads, spans, .. } = &mut self.records;
-        let (mut start, mut line) = (self.position as u32, self.lines);
-        let (all, room) = (self.marks.ahead(), limit.saturating_sub(heads.len()));
-        let mut ahead = all;
-        for _ in 0..room {
-            let Some((ends @ [inner @ .., end], rest)) = ahead.split_at_checked(width) else {
-                break;
-            };
-            let is = |at: u32, byte: u8| bytes.get(at as usize) == Some(&byte);
-            let first = bytes.get(start as usize).copied().unwrap_or(0);
-            let is_ordinary =
-                first > b' ' && ![delimiter, comment, BYTE_ORDER_MARK[0]].contains(&first);
-            if !is_ordinary || !inner.iter().all(|&end| is(end, delimiter)) {
-                break;
-            }
-            let next = match rest {
-                _ if is(*end, b'\n') => (end + 1, rest),
-                [feed, rest @ ..] if is(*end, b'\r') && is(end + 1, b'\n') => (feed + 1, rest),
-                _ => break,
-            };
-            heads.push(Head {
-                spans: spans.len() as u32..(spans.len() + width) as u32,
-                extent: start..*end,
-                line,
-            });
-            spans.extend(ends.iter().map(move |&end| Span {
-                start: std::mem::replace(&mut start, end + 1),
-                end,
-                form: Form::Plain,
-            }));
-            (start, ahead) = next;
-            line += 1;
-        }
-        let passed = all.len() - ahead.len();
-        self.marks.skip(passed);
-        (self.position, self.lines) = (start as usize, line);
+    /// Adds the `used` fields of the next records while they are like earlier ones, up to `limit`.
+    pub(super) fn add_alike(&mut self, used: &[usize], limit: usize) {
+        let (Some(pattern), before) = (&mut self.pattern, self.records.len()) else { return };
+        while let room @ 1.. = limit.saturating_sub(self.records.len())
+            && pattern.scan(
+                &mut self.marks,
+                &mut self.position,
+                room,
+                (used, self.trims),
+                &mut self.records,
+            )
+            && self.marks.search()
+        {}
+        self.lines += (self.records.len() - before) as u32;
+        self.misses *= u32::from(self.records.len() == before);
     }
 
-    /// Adds the next record that is not empty and no comment, and says whether there is one.
-    #[inline(always)]
+    /// Adds the `used` fields of the last record, and expects more like it if there have been some.
+    pub(super) fn add_last(&mut self, used: &[usize]) {
+        let (Scanned { fields, extent, flaw, .. }, records) = (&self.last, &mut self.records);
+        records.columns.resize_with(
+            records.columns.len().max(used.last().map_or(0, |last| last + 1)),
+            Vec::new,
+        );
+        records.extents.push(*extent);
+        used.iter().for_each(|&column| records.columns[column].push(fields[column]));
+        self.misses += 1;
+        if self.misses.is_power_of_two()
+            && (self.misses >= 8 || self.pattern.is_none())
+            && flaw.is_none()
+        {
+            let pattern =
+                Pattern::of(self.bytes, *extent, fields, self.dialect, fields.len() == self.wanted);
+            self.pattern = pattern.or(self.pattern.take());
+        }
+    }
+
+    /// In the last record, joins `surplus` fields to the one at `index`, as they are written.
+    pub(super) fn absorb(&mut self, index: usize, surplus: usize) {
+        let [first, last] =
+            [index, index + surplus].map(|index| self.last.fields[index].as_written(self.bytes).0);
+        self.last.fields.splice(index..=index + surplus, [Span::new(first.start, last.end)]);
+    }
+
+    /// The fields of the last record.
+    pub fn fields(&self) -> impl Iterator<Item = &[u8]> {
+        self.last.fields.iter().map(|&span| self.records.field(span).bytes())
+    }
+
+    /// Finds the next record that is not empty and no comment, and says whether there is one.
     pub fn advance(&mut self) -> bool {
-        while let Some(&first) = self.bytes.get(self.position) {
-            if first == BYTE_ORDER_MARK[0]
-                && self.bytes[self.position..].starts_with(BYTE_ORDER_MARK)
-            {
-                self.position += BYTE_ORDER_MARK.len();
-            }
-            let (start, line) = (self.position, self.lines);
-            let is_comment = self
-                .dialect
-                .comment
-                .as_ref()
-                .is_some_and(|comment| self.bytes[start..].starts_with(comment));
-            (self.first_span, self.flaw) = (self.records.spans.len(), None);
+        while let Some(rest @ [_, ..]) = self.bytes.get(self.position..) {
+            let rest = rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(rest);
+            self.position = self.bytes.len() - rest.len();
+            let is_comment =
+                self.dialect.comment.as_ref().is_some_and(|comment| rest.starts_with(comment));
+            self.last.fields.clear();
+            (self.last.line, self.last.flaw) = (self.lines, None);
             let end = if is_comment { self.skip_line() } else { self.scan_fields() };
-            let spans = self.first_span as u32..self.records.spans.len() as u32;
-            self.records.heads.push(Head { spans, extent: start as u32..end as u32, line });
-            self.position = end + 1;
-            if self.bytes.get(end) == Some(&b'\r') && self.bytes.get(end + 1) == Some(&b'\n') {
-                self.position = self.marks.next() + 1;
-            }
+            self.last.extent = Span::new(self.position, end);
+            self.position =
+                1 + if self.bytes[end..].starts_with(b"\r\n") { self.marks.next().0 } else { end };
             self.lines += 1;
             // A Ctrl-Z alone is how old Windows programs end a file.
             let is_filled = |field: &[u8]| !matches!(field.trim_ascii(), b"" | b"\x1a");
-            if self.flaw.is_some() || self.records.last().fields().any(is_filled) {
+            if self.last.flaw.is_some() || self.fields().any(is_filled) {
                 return true;
             }
-            self.records.pop();
         }
         false
     }
 
-    /// The number of fields so far in the record being read.
     #[inline(always)]
-    fn fields(&self) -> usize {
-        self.records.spans.len() - self.first_span
-    }
-
-    #[inline(always)]
-    fn push(&mut self, start: usize, end: usize, form: Form) {
-        if self.fields() < MAX_FIELDS {
-            self.records.spans.push(Span { start: start as u32, end: end as u32, form });
+    fn push(&mut self, span: Span) {
+        if self.last.fields.len() < MAX_FIELDS {
+            self.last.fields.push(span);
         }
     }
 
-    /// The next mark, and its byte. The end of the text counts as a line end.
     #[inline(always)]
-    fn next_mark(&mut self) -> (usize, u8) {
-        let mark = self.marks.next();
-        (mark, self.bytes.get(mark).copied().unwrap_or(b'\n'))
+    fn push_plain(&mut self, start: usize, end: usize) {
+        let span = Span::new(start, end);
+        self.push(if self.trims { span.trimmed(self.bytes) } else { span });
     }
 
     #[inline(always)]
     fn skip_line(&mut self) -> usize {
         loop {
-            if let (mark, b'\n' | b'\r') = self.next_mark() {
+            if let (mark, b'\n' | b'\r') = self.marks.next() {
                 return mark;
             }
         }
@@ -170,10 +171,10 @@ impl<'a> Scanner<'a> {
         // Any run of spaces is one delimiter.
         let keeps_empty = self.dialect.delimiter != b' ';
         loop {
-            let (mut end, mut byte) = self.next_mark();
+            let (mut end, mut byte) = self.marks.next();
             if byte != b'"' {
                 if keeps_empty || start < end {
-                    self.push(start, end, Form::Plain);
+                    self.push_plain(start, end);
                 }
             } else if start == end
                 || (self.dialect.trims && self.bytes[start..end].iter().all(|&byte| byte == b' '))
@@ -181,11 +182,11 @@ impl<'a> Scanner<'a> {
                 (end, byte) = self.scan_quoted(end);
             } else {
                 (end, byte) = self.end_of_field();
-                self.push(start, end, Form::Plain);
+                self.push_plain(start, end);
             }
             if byte == NO_DELIMITER || byte == b'\r' {
                 return end;
-            } else if self.fields() == self.wanted {
+            } else if self.last.fields.len() == self.wanted {
                 return self.skip_line();
             }
             start = end + 1;
@@ -196,7 +197,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn end_of_field(&mut self) -> (usize, u8) {
         loop {
-            match self.next_mark() {
+            match self.marks.next() {
                 (_, b'"') => {}
                 end => return end,
             }
@@ -208,7 +209,7 @@ impl<'a> Scanner<'a> {
     fn scan_quoted(&mut self, opening: usize) -> (usize, u8) {
         let (mut needs_copy, mut holds_marks) = (false, false);
         let closing = loop {
-            match self.next_mark() {
+            match self.marks.next() {
                 (mark, b'"') if self.dialect.quoting == Quoting::Backslash => {
                     if self.bytes[..mark].iter().rev().take_while(|&&byte| byte == b'\\').count()
                         % 2
@@ -230,7 +231,7 @@ impl<'a> Scanner<'a> {
                     } else {
                         Flaw::OpenAtLineEnd
                     });
-                    self.push(opening, mark, Form::Plain);
+                    self.push_plain(opening, mark);
                     return (mark, byte);
                 }
                 (mark, byte) => {
@@ -244,23 +245,23 @@ impl<'a> Scanner<'a> {
         };
         let (end, byte) = self.end_of_field();
         if end == closing + 1 || self.bytes[closing + 1..end].iter().all(|&byte| byte == b' ') {
-            let form =
-                if needs_copy { self.records.copy(opening + 1..closing) } else { Form::Quoted };
-            self.push(opening + 1, closing, form);
+            let span = Span::new(opening + 1, closing);
+            let span = if needs_copy { self.records.copy(span) } else { span };
+            self.push(span);
         } else {
             // Between tabs, a name such as `"Heroes" (1977)` is usually written as it is.
             if holds_marks || self.dialect.delimiter != b'\t' {
                 self.note(Flaw::TextAfterQuote);
             }
-            self.push(opening, end, Form::Plain);
+            self.push_plain(opening, end);
         }
         (end, byte)
     }
 
     #[cold]
     fn note(&mut self, flaw: Flaw) {
-        if self.flaw.is_none() || flaw == Flaw::OpenAtTextEnd {
-            self.flaw = Some((flaw, self.fields()));
+        if self.last.flaw.is_none() || flaw == Flaw::OpenAtTextEnd {
+            self.last.flaw = Some((flaw, self.last.fields.len()));
         }
     }
 }

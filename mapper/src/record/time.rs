@@ -28,12 +28,22 @@ pub fn write_period(
     let [[c1, c2], [y1, y2], [m1, m2], [d1, d2], [h1, h2]] =
         [(year / 100) as i8, (year % 100) as i8, date.month(), date.day(), hour]
             .map(|part| [b'0' + part as u8 / 10, b'0' + part as u8 % 10]);
-    out.extend_from_slice(&[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, b'T', h1, h2][..len]);
+    let end = out.len() + len;
+    out.extend_from_slice(&[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, b'T', h1, h2]);
+    out.truncate(end);
     Some(())
 }
 
 fn by_iso(text: &[u8]) -> Option<(Date, Option<i8>)> {
     text.get(4).filter(|&&byte| byte == b'-' || byte.is_ascii_digit())?;
+    // A date alone is common enough to skip the parser for.
+    if let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = text {
+        let pair = |tens: u8, ones: u8| {
+            Some((char::from(tens).to_digit(10)? * 10 + char::from(ones).to_digit(10)?) as i8)
+        };
+        let year = i16::from(pair(y1, y2)?) * 100 + i16::from(pair(y3, y4)?);
+        return Some((Date::new(year, pair(m1, m2)?, pair(d1, d2)?).ok()?, None));
+    }
     let pieces = Pieces::parse(text.strip_suffix(b" UTC").unwrap_or(text)).ok()?;
     Some((pieces.date(), pieces.time().map(|time| time.hour())))
 }

@@ -13,7 +13,7 @@ use pathroll_common::present::quote_key;
 use pathroll_common::rows::Rows;
 use pathroll_common::strings::Strings;
 use pathroll_common::system::{Resources, parallel::lock};
-use pathroll_common::table::{Collector, Overflow, Sink};
+use pathroll_common::table::{Collector, Overflow, Sink, UNKNOWN};
 
 use super::source::{Batch, Source, number};
 
@@ -49,7 +49,7 @@ pub fn sort(
             values
         });
         let mut table = lock(&idle).pop().unwrap_or_else(|| collector.table());
-        table.add(keys, &values);
+        table.add(&mut vec![UNKNOWN; keys.len()], keys, &values);
         collector.relieve(&mut table)?;
         lock(&idle).push(table);
         Ok(())
