@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::ops::{AddAssign, Mul, Neg};
+use std::ops::{AddAssign, MulAssign, Neg};
 
 use num_bigint::{BigInt, Sign};
 
@@ -137,14 +137,25 @@ impl Decimal {
 
     /// The quotient at `places` places (no fewer than our own), a half going to the even digit.
     pub fn divide(&self, divisor: u64, places: u32) -> Self {
-        let dividend = self.to_big(places).units;
-        let mut units = dividend.magnitude() / divisor;
-        let twice_the_rest = dividend.magnitude() % divisor * 2_u8;
-        let half = twice_the_rest.cmp(&divisor.into());
-        if half.is_gt() || (half.is_eq() && units.bit(0)) {
-            units += 1_u8;
+        let rounds_up = |twice_the_rest: u128, is_odd: bool| {
+            twice_the_rest + u128::from(is_odd) > divisor.into()
+        };
+        if let (Some(dividend), Ok(places)) = (self.small_units(places), u8::try_from(places)) {
+            let (units, rest) =
+                (dividend.unsigned_abs() / divisor, dividend.unsigned_abs() % divisor);
+            let units = units + u64::from(rounds_up(2 * u128::from(rest), units % 2 == 1));
+            return Self(Form::Small {
+                units: (units as i64).wrapping_mul(dividend.signum()),
+                places,
+            });
         }
-        Self::from_big(Big { units: BigInt::from_biguint(dividend.sign(), units), places })
+        let dividend = self.to_big(places).units;
+        let (units, rest) = (dividend.magnitude() / divisor, dividend.magnitude() % divisor);
+        let carry = u8::from(rounds_up(
+            2 * u128::try_from(rest).expect("less than the divisor"),
+            units.bit(0),
+        ));
+        Self::from_big(Big { units: BigInt::from_biguint(dividend.sign(), units + carry), places })
     }
 
     /// The number without its sign.
@@ -205,6 +216,14 @@ impl Decimal {
         match &self.0 {
             Form::Small { .. } => 0,
             Form::Big(big) => 2 * size_of::<Big>() + big.units.bits() as usize / 8,
+        }
+    }
+
+    fn cmp_any(&self, other: &Self) -> Ordering {
+        let places = self.places().max(other.places());
+        match (self.small_units(places), other.small_units(places)) {
+            (Some(a), Some(b)) => a.cmp(&b),
+            _ => self.to_big(places).units.cmp(&other.to_big(places).units),
         }
     }
 
@@ -276,18 +295,19 @@ impl AddAssign<&Self> for Decimal {
     }
 }
 
-impl Mul for &Decimal {
-    type Output = Decimal;
-
+impl MulAssign<&Self> for Decimal {
     #[inline]
-    fn mul(self, other: Self) -> Decimal {
-        let places = self.places() + other.places();
-        if let (Form::Small { units: a, .. }, Form::Small { units: b, .. }) = (&self.0, &other.0)
-            && let (Some(units), Ok(places)) = (a.checked_mul(*b), u8::try_from(places))
+    fn mul_assign(&mut self, other: &Self) {
+        if let (Form::Small { units, places }, Form::Small { units: by, places: more }) =
+            (&mut self.0, &other.0)
+            && let (Some(product), Some(sum)) = (units.checked_mul(*by), places.checked_add(*more))
         {
-            return Decimal(Form::Small { units, places });
+            (*units, *places) = (product, sum);
+        } else {
+            let (units, places) =
+                (self.to_big(0).units * other.to_big(0).units, self.places() + other.places());
+            *self = Self::from_big(Big { units, places });
         }
-        Decimal::from_big(Big { units: self.to_big(0).units * other.to_big(0).units, places })
     }
 }
 
@@ -295,7 +315,9 @@ impl Neg for &Decimal {
     type Output = Decimal;
 
     fn neg(self) -> Decimal {
-        self * &Decimal::from(-1)
+        let mut negated = Decimal::from(-1);
+        negated *= self;
+        negated
     }
 }
 
@@ -310,16 +332,6 @@ impl Ord for Decimal {
                 a.cmp(b)
             }
             _ => self.cmp_any(other),
-        }
-    }
-}
-
-impl Decimal {
-    fn cmp_any(&self, other: &Self) -> Ordering {
-        let places = self.places().max(other.places());
-        match (self.small_units(places), other.small_units(places)) {
-            (Some(a), Some(b)) => a.cmp(&b),
-            _ => self.to_big(places).units.cmp(&other.to_big(places).units),
         }
     }
 }

@@ -2,10 +2,13 @@
 //! vectors that the processor has are chosen at run time.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, u8x16, u8x32, u8x64};
 
 /// How many bytes are examined at once.
 pub const STRIDE: usize = 64;
+
+/// The least that [`Padded::matches`] reads.
+pub const HALF: usize = STRIDE / 2;
 
 /// Some bytes, and what follows them in their buffer. Reading a fixed width past the end is much
 /// faster than branching on the length.
@@ -68,13 +71,17 @@ impl<'a> Padded<'a> {
         self.onward.get(offset..)?.first_chunk()
     }
 
-    /// Whether two strings of one length are equal. Up to a stride, no branch depends on that length.
+    /// Whether two strings of one length are equal. Up to a stride, no branch depends on that
+    /// length, and little is read past the end: each line of memory is a likely cache miss.
     #[inline(always)]
     pub fn matches(self, simd: impl Simd, other: Self) -> bool {
-        match (self.window(0), other.window(0)) {
-            (Some(ours), Some(theirs)) if self.len <= STRIDE => {
-                let differing =
-                    u8x64::load_array_ref(simd, ours).simd_ne(u8x64::load_array_ref(simd, theirs));
+        let last = self.len.saturating_sub(HALF);
+        match (self.window(last), other.window(last), self.window(0), other.window(0)) {
+            (Some(our_end), Some(their_end), Some(ours), Some(theirs)) if last <= HALF => {
+                let differing = u8x32::load_array_ref(simd, ours)
+                    .simd_ne(u8x32::load_array_ref(simd, theirs))
+                    | u8x32::load_array_ref(simd, our_end)
+                        .simd_ne(u8x32::load_array_ref(simd, their_end));
                 differing.to_bitmask().trailing_zeros() as usize >= self.len
             }
             // Some versions of `memcmp` are very slow on an empty list's dangling address.
@@ -82,41 +89,40 @@ impl<'a> Padded<'a> {
         }
     }
 
-    /// Appends the bytes.
-    #[inline(always)]
-    pub fn copy(self, out: &mut Vec<u8>) {
-        let end = out.len() + self.len;
-        match self.window::<STRIDE>(0) {
-            Some(window) if self.len <= STRIDE => out.extend_from_slice(window),
-            _ => out.extend_from_slice(self.bytes()),
-        }
-        out.truncate(end);
-    }
-
     /// Appends the bytes, unless one is awkward or the buffer ends too soon to tell.
     #[inline(always)]
     pub fn copy_plain(self, awkward: Awkward, out: &mut Vec<u8>) -> bool {
-        dispatch!(Level::new(), simd => self.copy_plain_with(simd, awkward, out))
+        // For a short text, a call to wider vectors would cost more than it saves.
+        if self.len <= 16 {
+            dispatch!(Level::baseline(), simd => self.copy_windows::<_, u8x16<_>, 16>(simd, awkward, out))
+        } else {
+            dispatch!(Level::new(), simd => self.copy_windows::<_, u8x64<_>, 64>(simd, awkward, out))
+        }
     }
 
     #[inline(always)]
-    fn copy_plain_with(self, simd: impl Simd, awkward: Awkward, out: &mut Vec<u8>) -> bool {
+    fn copy_windows<S: Simd, V: SimdInt<S, Element = u8>, const N: usize>(
+        self,
+        simd: S,
+        awkward: Awkward,
+        out: &mut Vec<u8>,
+    ) -> bool {
         let (start, mut offset, mut follows_one) = (out.len(), 0, 1);
-        while let Some(window) = self.window(offset) {
+        while let Some(window) = self.window::<N>(offset) {
             out.extend_from_slice(window);
-            let bytes = u8x64::load_array_ref(simd, window);
+            let bytes = V::from_slice(simd, window);
             let special = bytes.simd_lt(b' ') | bytes.simd_eq(b'\\') | bytes.simd_eq(0x7f);
             let alone = special | bytes.simd_eq(awkward.byte) | bytes.simd_gt(awkward.above);
             let ones = bytes.simd_eq(awkward.doubled).to_bitmask();
             let first =
                 (alone.to_bitmask() | (ones & (ones << 1 | follows_one))).trailing_zeros() as usize;
-            if offset + first >= self.len {
+            if offset + first.min(N) >= self.len {
                 out.truncate(start + self.len);
                 return true;
-            } else if first < STRIDE {
+            } else if first < N {
                 break;
             }
-            (offset, follows_one) = (offset + STRIDE, ones >> 63);
+            (offset, follows_one) = (offset + N, ones >> (N - 1));
         }
         out.truncate(start);
         false

@@ -54,6 +54,7 @@ impl Measure for ExtremeNumber {
     }
 
     /// The result takes the most places of all, or `1.0` against `1.00` would depend on order.
+    #[inline(always)]
     fn merge(&self, best: &mut Self::State, other: &Self::State) {
         let Some(other) = other else { return };
         let best = best.get_or_insert_with(|| other.clone());
@@ -91,6 +92,7 @@ struct ExtremeText(Ordering);
 type Text = SmallVec<[u8; 24]>;
 
 impl ExtremeText {
+    #[inline(always)]
     fn offer(&self, best: &mut Text, text: &[u8]) {
         if !text.is_empty() && (best.is_empty() || text.cmp(best) == self.0) {
             best.clear();

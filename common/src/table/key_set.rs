@@ -8,12 +8,12 @@ use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use crate::simd::{Padded, prefetch};
+use crate::simd::{HALF, Padded, prefetch};
 
 const HEADER: usize = 16;
 
 /// So many bytes of keys stay in the cache.
-const CACHED: usize = 2 << 20;
+const CACHED: usize = 128 << 10;
 
 /// A stretch of the prefix buffer.
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,7 +67,7 @@ impl Entries {
     #[inline(always)]
     pub fn prefetch(&self, offset: u32) {
         prefetch(&self.0, offset as usize);
-        prefetch(&self.0, offset as usize + 3 * HEADER - 1);
+        prefetch(&self.0, offset as usize + HEADER + HALF - 1);
     }
 
     /// Every entry with its offset, in the order of their ids.
@@ -172,7 +172,10 @@ impl KeySet {
             };
             if let Some(entry) = entry(index.wrapping_sub(STEP)) {
                 prefetch(prefixes, entry.prefix.start as usize);
-                prefetch(prefixes, entry.prefix.start as usize + 63);
+                prefetch(
+                    prefixes,
+                    entry.prefix.start as usize + HALF.max(entry.prefix.len as usize) - 1,
+                );
             }
             if let Some(due) = index.checked_sub(2 * STEP) {
                 visit(due, entry(due));

@@ -7,13 +7,14 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::job::{Job, JobKind, MeasureSpec};
 use pathroll_common::measure::{Argument, Values};
 use pathroll_common::path::Scratch;
+use pathroll_common::simd::Padded;
 use pathroll_common::strings::Strings;
 use pathroll_common::table::{Table, UNKNOWN};
 
 use super::filter::Filter;
 use super::number::NumberColumn;
 use super::ranked::RankPlan;
-use super::{Bad, KeyPlan, Reader, Record, Records, write_text};
+use super::{Bad, KeyPlan, Reader, Records, write_text};
 use crate::layout::Layout;
 
 /// Where a measure's value comes from.
@@ -50,45 +51,49 @@ impl<'a> Operand<'a> {
     /// Appends the values of some records.
     #[inline(never)]
     fn read(&self, records: &Records, wanted: &[usize], values: &mut Values) -> Result<(), Bad> {
-        let mut wanted = wanted.iter().copied();
+        let mut each = wanted.iter().copied();
         match self {
             Self::Nothing => Ok(()),
             Self::Number(column) => {
-                column.read_all(wanted.map(records.column(column.index)), &mut values.numbers)
+                column.read_all(each.map(records.column(column.index)), &mut values.numbers)
             }
-            Self::Product(columns, filter) => wanted.try_for_each(|index| {
-                values.numbers.push(product(columns, filter, records.get(index))?);
-                Ok(())
-            }),
+            Self::Product(columns, filter) => {
+                let before = values.numbers.len();
+                values.numbers.resize_with(before + wanted.len(), || Some(Decimal::from(1)));
+                let products = &mut values.numbers[before..];
+                filter.sift(records, wanted, products)?;
+                columns.iter().try_for_each(|column| {
+                    multiply(products, column, each.clone().map(records.column(column.index)))
+                })
+            }
             &Self::Text { column, is_escaped } => {
-                wanted.map(records.column(column)).try_for_each(|field| {
+                each.map(records.column(column)).try_for_each(|field| {
                     write_text(field, is_escaped, values.texts.open())?;
                     values.texts.close();
                     Ok(())
                 })
             }
             Self::Ranked(plan) => {
-                wanted.try_for_each(|index| plan.write(records.get(index), &mut values.texts))
+                each.try_for_each(|index| plan.write(records.get(index), &mut values.texts))
             }
         }
     }
 }
 
 #[inline]
-fn product(
-    columns: &[NumberColumn],
-    filter: &Filter,
-    record: Record,
-) -> Result<Option<Decimal>, Bad> {
-    if !filter.accepts(record)? {
-        return Ok(None);
+fn multiply<'f>(
+    products: &mut [Option<Decimal>],
+    column: &NumberColumn,
+    fields: impl Iterator<Item = Padded<'f>>,
+) -> Result<(), Bad> {
+    for (value, field) in products.iter_mut().zip(fields) {
+        match value.as_mut().map(|product| (product, column.read(field))) {
+            Some((product, Ok(Some(factor)))) => *product *= &factor,
+            Some((_, factor)) => *value = factor?,
+            None => {}
+        }
     }
-    let mut product = Some(Decimal::from(1));
-    for column in columns {
-        let factor = column.read(record.field(column.index))?;
-        product = product.zip(factor).map(|(product, factor)| &product * &factor);
-    }
-    Ok(product)
+    Ok(())
 }
 
 /// A job's options, bound to the columns of a layout.

@@ -8,7 +8,7 @@ use pathroll_common::job::{Comparand, Comparison, Condition};
 use pathroll_common::simd::Padded;
 
 use super::number::NumberColumn;
-use super::{Bad, Record};
+use super::{Bad, Record, Records};
 use crate::layout::Layout;
 
 #[derive(Debug, Default)]
@@ -54,9 +54,30 @@ impl Filter {
         }
         Ok(!self.never)
     }
+
+    /// As [`Filter::accepts`], column by column: drops the values of the records that it refuses.
+    pub fn sift<T>(
+        &self,
+        records: &Records,
+        wanted: &[usize],
+        values: &mut [Option<T>],
+    ) -> Result<(), Bad> {
+        for (comparison, column) in &self.tests {
+            let field = records.column(column.index);
+            for (value, &index) in values.iter_mut().zip(wanted) {
+                if value.is_some() && !holds(comparison, column, field(index))? {
+                    *value = None;
+                }
+            }
+        }
+        if self.never {
+            values.fill_with(|| None);
+        }
+        Ok(())
+    }
 }
 
-#[inline]
+#[inline(always)]
 fn holds(comparison: &Comparison, column: &NumberColumn, field: Padded) -> Result<bool, Bad> {
     let order = match &comparison.value {
         Comparand::Number(number) => column.read(field)?.map(|field| field.cmp(number)),
