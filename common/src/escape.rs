@@ -14,7 +14,7 @@ pub const ITEM_END: u8 = 0x1e;
 pub const EMPTY_SEGMENT: &[u8] = br"\x--";
 
 /// Appends `text` with `\t`, `\n`, `\r`, `\\` and `\xNN` in place of control bytes and backslashes.
-#[inline]
+#[inline(always)]
 pub fn escape(text: Padded, out: &mut Vec<u8>) {
     if !text.copy_plain(Awkward::NONE, out) {
         escape_bytewise(text.bytes(), out);
@@ -37,12 +37,15 @@ fn escape_bytewise(mut text: &[u8], out: &mut Vec<u8>) {
 }
 
 /// Appends text that is escaped already, or should be: what is not yet, gets escaped.
-#[inline]
+#[inline(always)]
 pub fn reescape(text: Padded, out: &mut Vec<u8>) {
-    if text.copy_plain(Awkward::NONE, out) {
-        return;
+    if !text.copy_plain(Awkward::NONE, out) {
+        reescape_piecewise(text.bytes(), out);
     }
-    for piece in pieces(text.bytes()) {
+}
+
+fn reescape_piecewise(text: &[u8], out: &mut Vec<u8>) {
+    for piece in pieces(text) {
         match piece {
             Piece::Plain(bytes) => escape_bytewise(bytes, out),
             Piece::Byte(byte) => escape_bytewise(&[byte], out),

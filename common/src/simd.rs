@@ -96,8 +96,14 @@ impl<'a> Padded<'a> {
         if self.len <= 16 {
             dispatch!(Level::baseline(), simd => self.copy_windows::<_, u8x16<_>, 16>(simd, awkward, out))
         } else {
-            dispatch!(Level::new(), simd => self.copy_windows::<_, u8x64<_>, 64>(simd, awkward, out))
+            Self::copy_long(self.onward, self.len, awkward, out)
         }
+    }
+
+    /// Takes the parts, since a whole would go through memory for all callers, which stalls them.
+    #[inline(never)]
+    fn copy_long(onward: &'a [u8], len: usize, awkward: Awkward, out: &mut Vec<u8>) -> bool {
+        dispatch!(Level::new(), simd => Self { onward, len }.copy_windows::<_, u8x64<_>, 64>(simd, awkward, out))
     }
 
     #[inline(always)]

@@ -190,8 +190,8 @@ impl Paths {
             out.push(b'/');
         }
         let body = out.len();
-        let has_segments =
-            self.copy_tidy(path, out) || self.write_segments(path, &mut scratch.segment, out);
+        let has_segments = self.copy_tidy(path, out)
+            || self.write_segments(path.bytes(), &mut scratch.segment, out);
         if !self.narrows && has_segments && out.len() - body <= MAX_LEVELS {
             return Ok(true);
         }
@@ -222,8 +222,8 @@ impl Paths {
     }
 
     /// Appends the segments of any path, and says whether it has some.
-    fn write_segments(&self, path: Padded, decoded: &mut Vec<u8>, out: &mut Vec<u8>) -> bool {
-        let bytes = path.bytes();
+    fn write_segments(&self, bytes: &[u8], decoded: &mut Vec<u8>, out: &mut Vec<u8>) -> bool {
+        let path = Padded::from(bytes);
         let (mut start, mut first) = (0, true);
         for end in self.written.find_iter(bytes).chain([bytes.len()]) {
             let mut segment = path.slice(start, end);

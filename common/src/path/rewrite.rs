@@ -7,6 +7,7 @@ use crate::job::{Decode, PathFlags};
 use crate::simd::{Padded, STRIDE};
 
 /// All that happens before a path is split.
+#[inline(always)]
 pub fn rewrite<'a>(mut path: Padded<'a>, flags: &PathFlags, buffer: &'a mut Vec<u8>) -> Padded<'a> {
     if flags.request_line {
         path = request_target(path);
@@ -69,6 +70,7 @@ fn lowercase(text: &mut Vec<u8>) {
 }
 
 /// `/a` of `GET /a HTTP/1.1`. A request with no method, such as `-`, stands for itself.
+#[inline(always)]
 fn request_target(line: Padded) -> Padded {
     let bytes = line.bytes();
     let Some(space) = bytes.iter().position(|&byte| byte == b' ') else { return line };
@@ -78,6 +80,7 @@ fn request_target(line: Padded) -> Padded {
 }
 
 /// `/a` of `https://host/a?query#fragment`.
+#[inline(always)]
 fn url_path(url: Padded) -> Padded {
     let end = memchr::memchr2(b'?', b'#', url.bytes()).unwrap_or(url.bytes().len());
     let bytes = &url.bytes()[..end];

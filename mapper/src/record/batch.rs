@@ -87,10 +87,10 @@ fn multiply<'f>(
     fields: impl Iterator<Item = Padded<'f>>,
 ) -> Result<(), Bad> {
     for (value, field) in products.iter_mut().zip(fields) {
-        match value.as_mut().map(|product| (product, column.read(field))) {
-            Some((product, Ok(Some(factor)))) => *product *= &factor,
-            Some((_, factor)) => *value = factor?,
-            None => {}
+        if let Some(product) = value
+            && column.read(field, |factor| factor.map(|factor| *product *= factor))?.is_none()
+        {
+            *value = None;
         }
     }
     Ok(())

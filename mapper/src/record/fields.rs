@@ -85,7 +85,7 @@ impl<'a> Records<'a> {
         let (text, spans) = (self.text, &self.columns[column][..]);
         move |index| match spans[index] {
             Span { start, end } if end & COPIED == 0 => text.slice(start as usize, end as usize),
-            span => self.copy_of(span),
+            span => self.copy_of(span).into(),
         }
     }
 
@@ -102,13 +102,13 @@ impl<'a> Records<'a> {
         if span.end & COPIED == 0 {
             self.text.slice(span.start as usize, span.end as usize)
         } else {
-            self.copy_of(span)
+            self.copy_of(span).into()
         }
     }
 
     #[cold]
-    fn copy_of(&self, span: Span) -> Padded<'_> {
-        self.copies.padded(self.copied.partition_point(|&start| start < span.start))
+    fn copy_of(&self, span: Span) -> &[u8] {
+        self.copies.get(self.copied.partition_point(|&start| start < span.start))
     }
 
     pub(super) fn clear(&mut self) {

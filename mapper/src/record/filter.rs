@@ -80,7 +80,9 @@ impl Filter {
 #[inline(always)]
 fn holds(comparison: &Comparison, column: &NumberColumn, field: Padded) -> Result<bool, Bad> {
     let order = match &comparison.value {
-        Comparand::Number(number) => column.read(field)?.map(|field| field.cmp(number)),
+        Comparand::Number(number) => {
+            column.read(field, |field| field.map(|field| field.cmp(number)))?
+        }
         Comparand::Text(text) => Some(field.bytes().iter().cmp(text.as_bytes())),
         Comparand::Pattern(pattern) => {
             Some(if pattern.is_match(field.bytes()) { Ordering::Equal } else { Ordering::Less })

@@ -30,13 +30,18 @@ pub struct NumberColumn {
 }
 
 impl NumberColumn {
-    /// Reads a field. `None` is a missing value.
+    /// Calls `then` on a field's number; `None` is a missing value. A number that was returned
+    /// would pass through memory.
     #[inline(always)]
-    pub fn read(&self, field: Padded) -> Result<Option<Decimal>, Bad> {
-        match short_integer(field) {
-            Some(integer) => Ok(Some(Decimal::from(integer))),
-            None => self.read_any(field.bytes().trim_ascii()),
-        }
+    pub fn read<T>(
+        &self,
+        field: Padded,
+        then: impl FnOnce(Option<&Decimal>) -> T,
+    ) -> Result<T, Bad> {
+        Ok(match short_integer(field) {
+            Some(integer) => then(Some(&Decimal::from(integer))),
+            None => then(self.read_any(field.bytes().trim_ascii())?.as_ref()),
+        })
     }
 
     /// Reads many fields. It builds the values in their places, which saves a costly copy of each.

@@ -118,15 +118,17 @@ impl<'a> RankPlan<'a> {
         let out = entries.open();
         match &self.score {
             None => write_score(&Decimal::from(position as i64), true, out),
-            Some(column) => match column.read(field(column.index))? {
-                Some(score) => write_score(&score, self.ascending, out),
-                None => {
-                    return Err(Bad::new(format!(
+            Some(column) => {
+                let write = |score: Option<&Decimal>| {
+                    score.map(|score| write_score(score, self.ascending, out))
+                };
+                column.read(field(column.index), write)?.ok_or_else(|| {
+                    Bad::new(format!(
                         "column {} has no number to rank by; choose the column with --by",
                         column.index + 1
-                    )));
-                }
-            },
+                    ))
+                })?;
+            }
         }
         let start = out.len();
         let write_fields = |indexes: &[usize], out: &mut Vec<u8>| {
@@ -137,7 +139,9 @@ impl<'a> RankPlan<'a> {
             out.pop_if(|_| !indexes.is_empty());
             Ok(())
         };
-        write_fields(&self.row, out)?;
+        if !self.row.is_empty() {
+            write_fields(&self.row, out)?;
+        }
         out.push(VALUE_START);
         write_fields(&self.value, out)?;
         if out.len() - start > 2 * MAX_TEXT {
