@@ -1,12 +1,10 @@
 #!/usr/bin/env bash
 # Builds the two binaries if they are missing or older than their source, and prints their folder.
+# The launchers source it instead, for `bin`: on a small input, each process would be felt.
 set -euo pipefail
 
-script=$(readlink -f -- "$0")
-cd -- "${script%/*}/.."
-bin=$PWD/target/bin
-if [[ ! -x $bin/pathroll-mapper || ! -x $bin/pathroll-reducer ||
-  -n $(find Cargo.toml Cargo.lock common mapper reducer -newer "$bin/.built" -print -quit 2>&1) ]]; then
+build() (
+  cd -- "$checkout"
   PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
   if ! command -v cargo >/dev/null; then
     echo "pathroll: building needs Rust's cargo; install it with rustup" >&2
@@ -18,12 +16,23 @@ if [[ ! -x $bin/pathroll-mapper || ! -x $bin/pathroll-reducer ||
   [[ $host != *-linux-* ]] || export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static"
   quiet=(--quiet)
   [[ ! -t 2 ]] || quiet=(--color always)
-  mkdir -p "$bin"
-  touch "$bin/.building.$$"
-  trap 'rm -f "$bin/.building.$$"' EXIT
+  mkdir -p target/bin
+  started=$(mktemp target/bin/.building.XXXXXX)
+  trap 'rm -f "$started"' EXIT
   cargo build "${quiet[@]}" --release --locked --target "$host" --target-dir target \
     -p pathroll-mapper -p pathroll-reducer >&2 </dev/null
-  ln -sf "../$host/release/pathroll-mapper" "../$host/release/pathroll-reducer" "$bin"
-  mv "$bin/.building.$$" "$bin/.built"
+  ln -sf "../$host/release/pathroll-mapper" "../$host/release/pathroll-reducer" target/bin
+  mv "$started" target/bin/.built
+)
+
+checkout=${BASH_SOURCE[0]%build.sh}..
+[[ $checkout == /* ]] || checkout=$PWD/$checkout
+bin=${checkout%/scripts/..}/target/bin
+shopt -s globstar
+for source in "$checkout"/{Cargo.*,{common,mapper,reducer}/**}; do
+  [[ ! $source -nt $bin/.built ]] || break
+done
+if [[ $source -nt $bin/.built || ! -x $bin/pathroll-mapper || ! -x $bin/pathroll-reducer ]]; then
+  build
 fi
-printf '%s\n' "$bin"
+[[ ${BASH_SOURCE[0]} != "$0" ]] || printf '%s\n' "$bin"

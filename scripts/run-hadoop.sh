@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Runs a job on Hadoop. See --help.
 set -euo pipefail
-script=$(readlink -f -- "$0")
+script=$0
+[[ $script == */* && ! -L $script ]] || script=$(readlink -f -- "$0")
 bin=${script%/*}
-[[ -x $bin/pathroll-mapper ]] || bin=$("$bin/build.sh")
+# shellcheck source=scripts/build.sh
+[[ -x $bin/pathroll-mapper ]] || source "$bin/build.sh"
 exec "$bin/pathroll-mapper" launch hadoop "$@"

@@ -9,7 +9,7 @@ use crate::simd::{Padded, STRIDE};
 pub const MAX_LINE: usize = 16 << 20;
 
 /// Small enough to stay in a core's own cache between being read and being scanned.
-const BLOCK: usize = 128 << 10;
+const BLOCK: usize = 256 << 10;
 
 /// Returns how much of a text, which starts at a record, is whole records.
 pub type Cut<'a> = &'a (dyn Fn(&[u8]) -> usize + Sync);

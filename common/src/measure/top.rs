@@ -155,8 +155,9 @@ impl Measure for Top {
         best.entries.last().map(prefetch_item);
     }
 
+    /// With what the allocator loses to the smaller buffers that came before.
     fn heap(best: &Best) -> usize {
-        best.entries.capacity().next_multiple_of(16)
+        (best.entries.capacity() * 5 / 4).next_multiple_of(16)
     }
 }
 

@@ -1,22 +1,17 @@
-//! All rows of a result, for other programs.
+//! All rows of a result, as a table for other programs.
 
-use std::io::{self, Read, Seek, Write};
-use std::sync::Mutex;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use bstr::ByteSlice;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::escape::JOIN;
-use pathroll_common::measure::{Answer, top::write_score};
+use pathroll_common::measure::top::write_score;
 use pathroll_common::output::Output;
-use pathroll_common::path::path_start;
-use pathroll_common::present::{SCOPES, quote_key};
+use pathroll_common::present::SCOPES;
 use pathroll_common::strings::Strings;
-use pathroll_common::system::parallel::lock;
 
 use super::compare::{self, Feed, change};
 use super::shape::Shape;
-use super::source::{Batch, Source, number};
+use super::source::{Batch, number};
 use super::text::shown;
 
 type Visit<'a> = &'a (dyn Fn(&Batch) -> Result<()> + Sync);
@@ -122,51 +117,4 @@ fn write_csv_text(text: &str, out: &mut Vec<u8>) {
         out.extend_from_slice(guard.as_bytes());
         out.extend_from_slice(text.as_bytes());
     }
-}
-
-/// Writes each node's own amount behind its stack. The deepest level also has to carry all that
-/// `--max-depth` or `--depth` cut off, so that waits until no deeper level can come.
-pub fn folded(source: &Source, measure: usize, output: &Output) -> Result<()> {
-    let (scope, column) = (source.scope, &source.shape.measures[measure]);
-    let deepest = Mutex::new((0, io::BufWriter::new(tempfile::spooled_tempfile(16 << 20))));
-    source.read(&[], 1, &|batch| {
-        let (mut out, (level, waiting)) = (Vec::new(), &mut *lock(&deepest));
-        for (row, key) in batch.keys.iter().enumerate() {
-            let [own, below, total] = [0, 1, 2].map(|scope| number(batch.cells.get(row), measure, scope));
-            let (own, below, total, zero) = (own?, below?, total?, Some(Decimal::default()));
-            ensure!(
-                column.answer == Answer::Additive && own >= zero && below >= zero && Some(change(&own, &total)) == below,
-                "a flame graph needs amounts that add up and are not negative, unlike {} at {}; choose another --measure",
-                column.name,
-                quote_key(key)
-            );
-            if batch.levels[row] > *level {
-                (*level, *waiting) = (batch.levels[row], io::BufWriter::new(tempfile::spooled_tempfile(16 << 20)));
-            }
-            let stack = || {
-                let (groups, path) = key.split_at(path_start(key));
-                let mut frames: Vec<_> = scope.paths.segments(path).split_str(scope.paths.separator()).collect();
-                if batch.levels[row] == 0 {
-                    frames = vec![path];
-                } else if scope.is_reversed {
-                    frames.reverse();
-                }
-                let groups = groups.split_inclusive(|&byte| byte == JOIN).map(|group| &group[..group.len() - 1]);
-                groups.chain(frames).map(|frame| shown(frame).replace(';', r"\x3b")).collect::<Vec<_>>().join(";")
-            };
-            if let Some(own) = own.filter(|own| *own != Decimal::default()) {
-                writeln!(out, "{} {own}", stack())?;
-            }
-            if let Some(below) = below.filter(|below| batch.levels[row] == *level && *below != Decimal::default()) {
-                writeln!(waiting, "{};(others) {below}", stack()).context("cannot write to TMPDIR")?;
-            }
-        }
-        output.write(&out)
-    })?;
-    let (waiting, mut bytes) = (&mut lock(&deepest).1, vec![0; 1 << 16]);
-    waiting.rewind()?;
-    while let count @ 1.. = waiting.get_mut().read(&mut bytes)? {
-        output.write(&bytes[..count])?;
-    }
-    Ok(())
 }

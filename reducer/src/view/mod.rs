@@ -1,10 +1,11 @@
 //! `pathroll-reducer view`: shows a result, or how it differs from an earlier one.
 //!
 //! A [`source`] reads rows of some [`shape`], and [`compare`] joins two sources. All rows go to
-//! [`export`]; or the largest are [`select`]ed into a [`tree`], for the [`terminal`] or a [`page`].
+//! [`export`] or [`folded`]; or the largest are [`select`]ed into a [`tree`], for the [`terminal`] or a [`page`].
 
 mod compare;
 mod export;
+mod folded;
 mod page;
 mod select;
 mod shape;
@@ -116,7 +117,7 @@ pub fn run(job: &Job, arguments: &Arguments) -> Result<()> {
             output: &output,
         };
         return match arguments.format {
-            Format::Folded => export::folded(&source, chosen, &output),
+            Format::Folded => folded::write(&source, chosen, &output),
             _ if baseline.is_some() => {
                 table.write_changes(chosen, threads, |visit| read(threads, visit))
             }

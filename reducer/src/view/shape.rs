@@ -79,7 +79,7 @@ impl Shape {
             "these are lines for the reducer; make a result of them with merge"
         );
 
-        let written = |at: usize| header.as_ref().map(|_| shown(first[at]));
+        let written = |at: usize| header.as_ref().map(|_| shown(first[at]).into_owned());
         let measure = |index: usize| {
             let (total, spec) =
                 (groups + 3 * index + 3, job.measures.get(index).filter(|_| is_named));
@@ -96,12 +96,15 @@ impl Shape {
                     name.as_deref().and_then(answer_by_name).unwrap_or(Answer::Additive)
                 }
             };
-            let name = name.or(spec.map(|spec| shown(&escaped(spec.name().as_bytes()))));
+            let name =
+                name.or(spec.map(|spec| shown(&escaped(spec.name().as_bytes())).into_owned()));
             Measure { name: name.unwrap_or_else(|| format!("measure_{}", index + 1)), answer }
         };
         let group = |index: usize| {
-            let given =
-                job.groups().get(index).map(|group| shown(&escaped(group.name().as_bytes())));
+            let given = job
+                .groups()
+                .get(index)
+                .map(|group| shown(&escaped(group.name().as_bytes())).into_owned());
             written(index).or(given).unwrap_or_else(|| format!("group_{}", index + 1))
         };
         let (groups, measures) =

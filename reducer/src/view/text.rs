@@ -1,12 +1,15 @@
 //! Names and numbers as people read them.
 
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::escape::{self, Piece, printable};
 
 /// Escaped text for the eye: a backslash is itself again, and nothing in it can drive a terminal.
-pub fn shown(text: &[u8]) -> String {
+pub fn shown(text: &[u8]) -> Cow<'_, str> {
     if text.iter().fold(true, |plain, &byte| plain & matches!(byte, b' '..=b'[' | b']'..=b'~')) {
-        return String::from_utf8_lossy(text).into_owned();
+        return text.to_str_lossy();
     }
     let mut bytes = Vec::new();
     for piece in escape::pieces(text) {
@@ -16,7 +19,7 @@ pub fn shown(text: &[u8]) -> String {
             Piece::Byte(byte) => bytes.extend(escape::escaped(&[byte])),
         }
     }
-    printable(&bytes)
+    printable(&bytes).into()
 }
 
 /// Such as `1.5 GiB`.

@@ -121,7 +121,7 @@ impl Tree {
             is_comparison,
             is_forest: tops > 1,
             rows: selection.offered,
-            separator: (shown(scope.paths.separator()), scope.is_reversed),
+            separator: (shown(scope.paths.separator()).into(), scope.is_reversed),
         };
         if tree.is_forest {
             tree.push(
@@ -143,7 +143,7 @@ impl Tree {
                 .parent(&row.key, &mut scratch)
                 .and_then(|parent| ids.get(parent.key))
             {
-                _ if depth == 0 => (0, shown(&row.key.replace([JOIN], " "))),
+                _ if depth == 0 => (0, shown(&row.key.replace([JOIN], " ")).into_owned().into()),
                 Some(&parent) => {
                     (parent, shown(scope.paths.name(&row.key[path_start(&row.key)..])))
                 }
@@ -160,7 +160,8 @@ impl Tree {
                 .map(|(column, &measure)| tree.amount(row, column, measure))
                 .collect::<Result<_>>()?;
             ensure!(
-                ids.insert(&row.key[..], tree.push(parent, name, kind, amounts)).is_none(),
+                ids.insert(&row.key[..], tree.push(parent, name.into_owned(), kind, amounts))
+                    .is_none(),
                 twice(&row.key)
             );
         }
