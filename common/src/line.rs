@@ -68,7 +68,7 @@ impl Schema {
     }
 
     /// The schema of lines that hold so many plain numbers.
-    pub fn of_sums(columns: usize) -> Self {
+    fn of_sums(columns: usize) -> Self {
         Self::new(vec![(&SUM, String::new()); columns], None).expect("sums have no parameter")
     }
 

@@ -44,8 +44,12 @@ impl Output {
         };
         let cannot_write = || format!("cannot write to {}", name.display());
         let existing = fs::metadata(name).ok();
+        let is_descriptor =
+            ["/dev/fd", "/dev/stderr", "/proc"].iter().any(|start| name.starts_with(start));
         let (file, target) = match &existing {
-            Some(existing) if !existing.is_file() => (File::create(name), None),
+            Some(existing) if !existing.is_file() || is_descriptor => {
+                (File::options().append(true).open(name), None)
+            }
             _ => {
                 let target = fs::canonicalize(name)
                     .or_else(|_| std::path::absolute(name))

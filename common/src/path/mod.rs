@@ -18,7 +18,7 @@ use crate::strings::Strings;
 use crate::usage;
 
 /// The longest path, in bytes.
-pub const MAX_PATH: usize = 256 << 10;
+const MAX_PATH: usize = 256 << 10;
 
 /// The deepest level.
 pub const MAX_LEVELS: usize = 1024;
@@ -29,7 +29,7 @@ const HIDDEN: u8 = 0;
 /// Why a path has no node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PathFault {
-    /// Longer than [`MAX_PATH`].
+    /// Longer than 256 KiB.
     TooLong,
     /// Deeper than [`MAX_LEVELS`].
     TooDeep,
@@ -139,6 +139,14 @@ impl Paths {
                 self.top_level.max(levels.saturating_sub(self.flags.strip.unwrap_or(0)));
             self.under = Some((joined, levels));
         }
+    }
+
+    /// The path of the topmost node that is wanted, as it stands in keys before `--strip`.
+    pub fn top(&self) -> Vec<u8> {
+        let Some((joined, _)) = &self.under else { return self.root.clone() };
+        let mut top = [if self.leading { b"/" } else { &b""[..] }, joined].concat();
+        self.mark_empty_top(&mut top, usize::from(self.leading));
+        top
     }
 
     /// The separator as it stands in keys.

@@ -194,12 +194,14 @@ fn refuse_overlap(old_output: &[Listed], inputs: &[Listed], output: &str) -> Res
             .collect::<Vec<_>>()
     };
     let stamps: HashSet<_> = old_output.iter().map(|file| (file.size, &file.modified)).collect();
-    for input in inputs.iter().filter(|input| stamps.contains(&(input.size, &input.modified))) {
+    for input in inputs {
         let is_same = |old: &Listed| {
             (old.size, &old.modified) == (input.size, &input.modified)
                 && names(old).iter().zip(names(input)).all(|(a, b)| *a == b)
         };
-        if old_output.iter().any(is_same) {
+        let is_alike =
+            stamps.contains(&(input.size, &input.modified)) && old_output.iter().any(is_same);
+        if is_alike || input.path.starts_with(&format!("{output}/")) {
             usage!(
                 "--output {output} holds the input {}, which --overwrite would delete; name another --output",
                 input.path

@@ -74,6 +74,14 @@ pub fn run(mut job: Job, mut arguments: Arguments) -> Result<()> {
         ("job.properties", job_properties(&arguments)?),
         (JOB_FILE, job.settings.to_string()),
     ];
+    let is_ours = fs::read_to_string(app.join(texts[0].0))
+        .is_ok_and(|text| text.contains(r#"<action name="pathroll">"#));
+    if let Some((name, _)) = texts.iter().find(|(name, _)| !is_ours && app.join(name).exists()) {
+        usage!(
+            "{} is not part of an application that this script wrote; name another --app",
+            app.join(name).display()
+        );
+    }
     write_app(app, &texts).with_context(|| format!("cannot write to {}", app.display()))?;
     tasks::note_import(&job);
     Ok(())

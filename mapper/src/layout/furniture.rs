@@ -20,7 +20,11 @@ pub enum Furniture {
     Title,
     /// A header that is not the job's.
     OtherHeader,
+    /// A spreadsheet's sum of the records, with its label for a path.
+    Totals,
 }
+
+const TOTAL_LABELS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
 
 /// For each first byte, the lengths of the cells that may mark a line as furniture. Nearly every
 /// record is cleared by this one look.
@@ -54,14 +58,18 @@ impl Layout {
         })
     }
 
+    /// The paths that mark a row of totals. Only a file with a header is taken for a spreadsheet's.
+    pub(super) fn total_labels<'a>(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let is_sheet = self.header.is_some() && self.path.is_some() && !self.flags.escaped;
+        TOTAL_LABELS.into_iter().filter(move |&label| is_sheet && label != "sum").map(str::as_bytes)
+    }
+
     /// Whether a line has a cell that labels a spreadsheet's row of totals.
     #[cold]
     pub fn has_total_label(&self, line: &[u8]) -> bool {
         let is_label = |cell: &[u8]| {
             let word = cell.strip_suffix(b":").unwrap_or(cell);
-            ["total", "totals", "subtotal", "grand total", "sum"]
-                .iter()
-                .any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
+            TOTAL_LABELS.iter().any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
         };
         Row::of(line, &self.dialect).is_some_and(|row| row.filled().any(is_label))
     }
@@ -73,8 +81,10 @@ impl Layout {
         let names = row.names();
         let is_title = |title: &Row| {
             // Each day's report has its own date in its title.
-            let first_word = |row: &Row| row.cell(0).words().next().map(str::to_owned);
-            let is_alike = first_word(title) == first_word(&row)
+            let first_word =
+                |row: &Row| row.cell(0).split_once_str(" ").map(|(word, _)| word.to_vec());
+            let is_alike = first_word(title).is_some()
+                && first_word(title) == first_word(&row)
                 && title.filled().count() == row.filled().count();
             title.names() == names
                 || (is_bad
@@ -89,6 +99,8 @@ impl Layout {
             || names == self.names
         {
             return Some(Furniture::Header);
+        } else if self.total_labels().any(|label| row.cell(self.key).eq_ignore_ascii_case(label)) {
+            return Some(Furniture::Totals);
         }
         let is_known = |name: &Vec<u8>| {
             !name.is_empty() && (self.names.contains(name) || self.needs.is_name(name))

@@ -49,15 +49,27 @@ pub struct Clues<'a> {
     pub key: usize,
 }
 
+/// The names that `--columns` gives, in lower case.
+pub fn listed_names(flags: &ReadingFlags) -> Option<Vec<Vec<u8>>> {
+    Some(
+        flags
+            .columns
+            .as_ref()?
+            .split(',')
+            .map(|name| name.trim().to_lowercase().into_bytes())
+            .collect(),
+    )
+}
+
 fn is_value(cell: &[u8]) -> bool {
     is_number(cell) || is_time(cell)
 }
 
 impl Clues<'_> {
     pub fn judge(&self, rows: &[Row]) -> Verdict {
-        let Some((width, _)) = sample::mode(
-            rows.iter().map(|row| row.cells.len()).filter(|&len| len >= self.needs.width),
-        ) else {
+        let widths = || rows.iter().map(|row| row.cells.len());
+        let usual = sample::mode(widths().filter(|&len| len >= self.needs.width));
+        let Some((width, _)) = usual.or_else(|| sample::mode(widths())) else {
             return Verdict::NoHeader;
         };
         let width = rows.last().map_or(width, |last| width.max(last.cells.len().min(2)));
@@ -113,15 +125,14 @@ impl Clues<'_> {
     fn names_columns(&self, row: &Row, loose: bool) -> bool {
         let has_values = row.filled().any(is_value);
         let names = row.names();
-        let listed = self.flags.columns.iter().flat_map(|columns| columns.split(','));
         let mut asked = self.needs.all.iter().filter(|column| column.number().is_none()).peekable();
         let all_asked = asked.peek().is_some()
             && asked.all(|column| names.iter().any(|name| name == column.as_str().as_bytes()));
-        let all_listed = self.flags.columns.is_some()
-            && listed.map(|name| name.trim().to_lowercase().into_bytes()).eq(names.iter().cloned());
+        // Other columns may be named by numbers, such as years.
+        let is_enough = all_asked || names.iter().any(|name| name == b"path");
         let some_asked = row.filled().any(|cell| self.needs.is_name(cell));
-        all_listed
-            || (all_asked && !row.filled().any(|cell| cell.starts_with(self.separator)))
+        listed_names(self.flags) == Some(names)
+            || (is_enough && !row.filled().any(|cell| cell.starts_with(self.separator)))
             || (!has_values && (loose || some_asked))
     }
 
@@ -154,20 +165,25 @@ impl Clues<'_> {
             return Some(false);
         }
         let is_nested = |path: &[u8]| path.contains_str(self.separator);
+        let is_column_word = COLUMN_WORDS.map(str::as_bytes).contains(&&path.to_lowercase()[..]);
+        let is_year = |cell: &[u8]| {
+            matches!(cell, [b'1', b'9', _, _] | [b'2', b'0', _, _]) && is_number(cell)
+        };
+        let has_years =
+            row.filled().any(is_year) && row.filled().filter(|cell| is_number(cell)).all(is_year);
         match self.above_values(row, others) {
             (true, false) if !is_nested(path) => Some(true),
             (true, true) if !is_nested(path) => None,
             (true, _) => {
                 Some(false).filter(|_| !paths().all(|path| path.starts_with(self.separator)))
             }
-            (false, true) => Some(false),
+            (false, true) => Some(false).filter(|_| {
+                !has_years || is_nested(path) || !(is_column_word || paths().all(is_nested))
+            }),
             _ if paths().next().is_none() => Some(false),
             _ if path.starts_with(b"#") && !paths().any(|path| path.starts_with(b"#")) => None,
             _ if is_nested(path) || path.is_empty() => Some(false),
-            _ => Some(false).filter(|_| {
-                !paths().all(is_nested)
-                    && !COLUMN_WORDS.map(str::as_bytes).contains(&&path.to_lowercase()[..])
-            }),
+            _ => Some(false).filter(|_| !paths().all(is_nested) && !is_column_word),
         }
     }
 }

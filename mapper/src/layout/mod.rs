@@ -139,7 +139,7 @@ impl Layout {
             .chain(asked)
             .chain([&b"path"[..]])
             .filter(|_| !flags.no_header);
-        layout.suspects = Suspects::new(lines.chain(names));
+        layout.suspects = Suspects::new(lines.chain(names).chain(layout.total_labels()));
         Ok(layout)
     }
 
@@ -181,9 +181,7 @@ impl Layout {
                 );
             }
         }
-        let listed = self.flags.columns.as_ref().map(|columns| {
-            columns.split(',').map(|name| name.trim().to_lowercase().into_bytes()).collect()
-        });
+        let listed = header::listed_names(&self.flags);
         let written = self.header.as_ref().map(Row::names);
         let serves = |names: &Vec<Vec<u8>>| {
             self.needs.all.iter().all(|column| {
@@ -242,6 +240,19 @@ impl Layout {
     fn settle_path(&self, rows: &[Row], guesses: bool) -> Result<usize> {
         let position = |names: &[Vec<u8>]| names.iter().position(|name| name == b"path");
         if let Some(column) = &self.needs.path {
+            let led = rows.first().and_then(|row| {
+                row.cells.iter().position(|cell| cell.starts_with(&self.separator))
+            });
+            if let Some(groups @ 1..) = position(&self.names)
+                .or(led)
+                .filter(|_| self.flags.escaped && column.number() == Some(1))
+            {
+                usage!(
+                    "this result has groups before its path; give --group-by for each, --group-by-parent {} and --by {}",
+                    groups + 1,
+                    groups + 4
+                );
+            }
             return self.index(column);
         } else if let Some(index) = position(&self.names) {
             return Ok(index);

@@ -19,6 +19,8 @@ pub struct KeyPlan<'a> {
     groups: Vec<(usize, Option<usize>)>,
     directories: Option<Filter>,
     by_parent: bool,
+    /// Between spaces, only its quotes show that a field is the request line.
+    wants_quotes: bool,
 }
 
 impl<'a> KeyPlan<'a> {
@@ -40,6 +42,7 @@ impl<'a> KeyPlan<'a> {
                 .map(|condition| Filter::new([condition], layout))
                 .transpose()?,
             by_parent: job.kind == JobKind::Rank,
+            wants_quotes: job.flags.paths.request_line && layout.dialect.delimiter == b' ',
         })
     }
 
@@ -101,6 +104,12 @@ impl<'a> KeyPlan<'a> {
         let path = record.field(column);
         if path.bytes().is_empty() {
             check_pathless(record, self.layout)?;
+        } else if self.wants_quotes && !record.place(column).1 {
+            return Err(Bad::new(format!(
+                "{} in column {} is no request in quotes; if the log has other fields, name them with --columns",
+                quote(path.bytes()),
+                column + 1
+            )));
         }
         let start = out.len();
         let directory = match &self.directories {
@@ -160,10 +169,7 @@ impl<'a> KeyPlan<'a> {
 #[cold]
 fn check_pathless(record: Record, layout: &Layout) -> Result<(), Bad> {
     if layout.has_total_label(record.raw()) || layout.recognize(record.raw(), true).is_some() {
-        return Err(Bad::new(format!(
-            "{} is a row of totals, which would count every record twice",
-            quote(record.raw())
-        )));
+        return Err(Bad::totals(record.raw()));
     }
     Ok(())
 }

@@ -37,6 +37,13 @@ impl Bad {
         Self(Box::new((message, false)))
     }
 
+    fn totals(line: &[u8]) -> Self {
+        Self::new(format!(
+            "{} is a row of totals, which would count every record twice; if it is a record, start its path with the separator",
+            quote(line)
+        ))
+    }
+
     /// A fault that puts other records in doubt too.
     #[cold]
     pub fn fatal(message: String) -> Self {

@@ -166,6 +166,10 @@ impl<'a> Written<'a> {
         if matches!((before, after), (b"" | b"-", b"")) {
             return Some(Self { negative: start > 0, ..written });
         }
+        // `ABC123` and `ABC-123` are the codes of things, not amounts.
+        if matches!(before, [_, _, b'A'..=b'Z'] | [_, _, b'A'..=b'Z', b'-']) {
+            return None;
+        }
         let mut signs = 0;
         let opens = strip(&mut before, &[b"("]);
         if opens != strip(&mut after, &[b")"]) {

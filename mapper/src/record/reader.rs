@@ -90,6 +90,7 @@ impl<'a> Reader<'a> {
         let (mut message, is_fatal) = match self.layout.recognize(record, true) {
             Some(Furniture::Header | Furniture::Title) => return,
             Some(Furniture::OtherHeader) => (self.layout.other_header(record), true),
+            Some(Furniture::Totals) => *Bad::totals(record).0,
             None => *bad.0,
         };
         // A line number within a split is of little help in finding the record.

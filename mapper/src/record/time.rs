@@ -5,8 +5,9 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
-/// Besides ISO, forms that cannot be misread: access logs, and the year first with slashes.
-const KNOWN_FORMATS: [&str; 4] = ["[%d/%b/%Y:%H", "%d/%b/%Y:%H", "%Y/%m/%d %H", "%Y/%m/%d"];
+/// Besides ISO, forms that cannot be misread: access logs, and the year first.
+const KNOWN_FORMATS: [&str; 5] =
+    ["[%d/%b/%Y:%H", "%d/%b/%Y:%H", "%Y-%m-%d %H", "%Y/%m/%d %H", "%Y/%m/%d"];
 
 /// Appends the first `len` bytes of the time's ISO form, such as `2024-01-31T09`.
 pub fn write_period(
@@ -17,11 +18,8 @@ pub fn write_period(
 ) -> Option<()> {
     let (date, hour) = match format {
         Some(format) => by_format(text, format),
-        None => by_iso(text).or_else(|| {
-            KNOWN_FORMATS
-                .into_iter()
-                .find_map(|format| by_format(text, format).filter(|(date, _)| date.year() > 999))
-        }),
+        None => by_iso(text)
+            .or_else(|| KNOWN_FORMATS.into_iter().find_map(|format| by_format(text, format))),
     }?;
     let year = u16::try_from(date.year()).ok()?;
     let hour = if len > "2024-01-31".len() { hour? } else { 0 };
@@ -58,10 +56,18 @@ fn by_format(text: &[u8], format: &str) -> Option<(Date, Option<i8>)> {
         return Some((time.date(), Some(time.hour())));
     }
     let hour = parts.hour().and(parts.to_time().ok()).map(|time| time.hour());
+    let words = || text[read..].split(|byte| !byte.is_ascii_alphabetic());
+    let has_word = |wanted: &[u8]| words().any(|word| word.eq_ignore_ascii_case(wanted));
+    let hour = match (has_word(b"am"), has_word(b"pm")) {
+        (false, false) => hour,
+        (_, is_late) => {
+            hour.map(|hour| if hour > 12 { hour } else { hour % 12 + 12 * i8::from(is_late) })
+        }
+    };
     if parts.month().is_some() && parts.day().is_none() {
         parts.set_day(Some(1)).ok()?;
     }
-    Some((parts.to_date().ok()?, hour))
+    Some((parts.to_date().ok().filter(|date| date.year() > 999)?, hour))
 }
 
 /// Whether a field is a time that needs no `--date-format`.

@@ -15,7 +15,7 @@ use pathroll_common::strings::Strings;
 use pathroll_common::system::{Resources, parallel::lock};
 use pathroll_common::table::{Collector, Overflow, Sink, UNKNOWN};
 
-use super::source::{Batch, Source, number};
+use super::source::{Batch, Source, Visit, number};
 
 /// Two sorts can be under way at once, beside a selection.
 const MEMORY: usize = 72 << 20;
@@ -103,7 +103,7 @@ pub fn join(
     new: &Source,
     measures: &[usize],
     threads: usize,
-    visit: &(dyn Fn(&Batch) -> Result<()> + Sync),
+    visit: Visit,
 ) -> Result<()> {
     ensure!(
         old.is_empty || old.shape.matches(&new.shape),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use bstr::ByteSlice;
 use pathroll_common::decimal::Decimal;
-use pathroll_common::escape::JOIN;
+use pathroll_common::escape::{JOIN, escaped};
 use pathroll_common::measure::top::write_score;
 use pathroll_common::output::Output;
 use pathroll_common::present::SCOPES;
@@ -11,10 +11,8 @@ use pathroll_common::strings::Strings;
 
 use super::compare::{self, Feed, change};
 use super::shape::Shape;
-use super::source::{Batch, number};
+use super::source::{Batch, Visit, number};
 use super::text::shown;
-
-type Visit<'a> = &'a (dyn Fn(&Batch) -> Result<()> + Sync);
 
 /// Writes TSV, or CSV for spreadsheets.
 pub struct Table<'a> {
@@ -84,8 +82,20 @@ impl Table<'_> {
     fn write_header(&self, cells: impl Iterator<Item = String>) -> Result<()> {
         // Without this mark, Excel reads UTF-8 as the local code page.
         let mut out = if self.is_csv { "\u{feff}".into() } else { Vec::new() };
-        let key = bstr::join([JOIN], self.shape.groups.iter().map(String::as_str).chain(["path"]));
-        self.write_row(&key, &bstr::join("\t", cells), &mut out);
+        let key = bstr::join(
+            [JOIN],
+            self.shape
+                .groups
+                .iter()
+                .map(String::as_str)
+                .chain(["path"])
+                .map(|name| escaped(name.as_bytes())),
+        );
+        self.write_row(
+            &key,
+            &bstr::join("\t", cells.map(|name| escaped(name.as_bytes()))),
+            &mut out,
+        );
         self.output.write(&out)
     }
 

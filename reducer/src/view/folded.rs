@@ -13,8 +13,7 @@ use pathroll_common::path::path_start;
 use pathroll_common::present::quote_key;
 use pathroll_common::system::parallel::lock;
 
-use super::compare::change;
-use super::source::{Scope, Source, number};
+use super::source::{Scope, Source, scopes};
 use super::text::shown;
 
 /// The deepest level also has to carry all that `--max-depth` or `--depth` cut off, so those
@@ -29,10 +28,9 @@ pub fn write(source: &Source, measure: usize, output: &Output) -> Result<()> {
             (*level, *waiting) = (deeper, spool());
         }
         for (row, key) in batch.keys.iter().enumerate() {
-            let [own, below, total] = [0, 1, 2].map(|scope| number(batch.cells.get(row), measure, scope));
-            let (own, below, total) = (own?, below?, total?);
+            let [own, below, _] = scopes(batch.cells.get(row), measure)?;
             ensure!(
-                column.answer == Answer::Additive && own >= zero && below >= zero && Some(change(&own, &total)) == below,
+                column.answer == Answer::Additive && own >= zero && below >= zero,
                 "a flame graph needs amounts that add up and are not negative, unlike {} at {}; choose another --measure",
                 column.name,
                 quote_key(key)

@@ -25,7 +25,7 @@ use pathroll_common::system::{Resources, parallel::lock};
 use pathroll_common::usage;
 
 use select::Selection;
-use source::{Batch, Scope, Source};
+use source::{Scope, Source, Visit};
 use tree::Tree;
 
 const ABOUT: &str = "\
@@ -106,7 +106,7 @@ pub fn run(job: &Job, arguments: &Arguments) -> Result<()> {
 
     let (output, threads) =
         (Output::open(None, &[])?, Resources::new(&job.flags.run).threads.min(4));
-    let read = |threads, visit: &(dyn Fn(&Batch) -> Result<()> + Sync)| match &baseline {
+    let read = |threads, visit: Visit| match &baseline {
         Some(old) => compare::join(old, &source, &measures, threads, visit),
         None => source.read(&measures, threads, visit),
     };

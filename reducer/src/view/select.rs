@@ -42,6 +42,10 @@ pub struct Level {
 }
 
 impl Level {
+    pub fn is_whole(&self) -> bool {
+        self.bars.is_empty()
+    }
+
     fn clears(bars: &[(f64, Vec<u8>)], key: &[u8], weights: &[f64]) -> bool {
         bars.is_empty()
             || bars
@@ -74,23 +78,12 @@ pub struct Selection {
     top: usize,
     /// How many rows were offered, at any depth.
     pub offered: u64,
-    /// Whether rows of the top level were dropped.
-    pub lacks_tops: bool,
 }
 
 impl Selection {
     pub fn new(measures: usize, depth: Option<usize>) -> Self {
         let (depth, wanted) = (depth.unwrap_or(usize::MAX), ROWS / measures.min(4));
-        Self {
-            measures,
-            depth,
-            wanted,
-            bytes: 0,
-            levels: Vec::new(),
-            top: usize::MAX,
-            offered: 0,
-            lacks_tops: false,
-        }
+        Self { measures, depth, wanted, bytes: 0, levels: Vec::new(), top: usize::MAX, offered: 0 }
     }
 
     pub fn offer(&mut self, batch: &Batch) -> Result<()> {
@@ -133,7 +126,6 @@ impl Selection {
     /// The levels from the top down.
     pub fn finish(&mut self) -> Vec<Level> {
         self.prune();
-        self.lacks_tops = self.levels.get(self.top).is_some_and(|level| !level.bars.is_empty());
         self.levels.drain(..).skip(self.top).take(self.depth.saturating_add(1)).collect()
     }
 }

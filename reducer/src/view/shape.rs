@@ -31,6 +31,10 @@ fn cells(line: &[u8]) -> Vec<&[u8]> {
     line.split_str("\t").collect()
 }
 
+pub fn is_header(line: &[u8]) -> bool {
+    line.ends_with_str(SCOPES[2]) && line.contains_str("path\t") && line.contains_str(SCOPES[1])
+}
+
 impl Shape {
     pub fn new(sample: &[u8], job: &Job) -> Result<Self> {
         let mut rows: Vec<_> =
@@ -46,9 +50,7 @@ impl Shape {
             }
             Some(bstr::join("\t", members.keys().map(|name| escaped(name.as_bytes()))))
         } else {
-            let is_header =
-                |row: &Vec<u8>| row.ends_with_str(SCOPES[2]) && row.contains_str("path\t");
-            rows.first().is_some_and(is_header).then(|| rows.remove(0))
+            rows.iter().position(|row| is_header(row)).map(|at| rows.remove(at))
         };
         let is_named = job.names_measures();
         let first = header.as_ref().or(rows.first()).map(|line| cells(line)).unwrap_or_default();
@@ -58,7 +60,7 @@ impl Shape {
             None if is_named => first.len().checked_sub(1 + 3 * job.measures.len()),
             None if !job.groups().is_empty() => Some(job.groups().len()),
             None => (0..first.len())
-                .rfind(|&at| first[at].starts_with(b"/") && (first.len() - at) % 3 == 1)
+                .find(|&at| first[at].starts_with(b"/") && (first.len() - at) % 3 == 1)
                 .or(Some((first.len() - 1) % 3)),
         };
         let count = |groups: usize| match first.len().saturating_sub(groups + 1) {
@@ -84,14 +86,13 @@ impl Shape {
             let (total, spec) =
                 (groups + 3 * index + 3, job.measures.get(index).filter(|_| is_named));
             let name = written(total).map(|name| name.trim_end_matches(SCOPES[2]).to_owned());
-            let is_text = |row: &Vec<u8>| {
-                cells(row)
-                    .get(total)
-                    .is_some_and(|cell| !cell.is_empty() && Decimal::decode(cell).is_none())
-            };
+            let mut totals = rows.iter().filter_map(|row| row.split_str("\t").nth(total));
+            let is_text = totals
+                .find(|cell| !cell.is_empty())
+                .is_some_and(|cell| Decimal::decode(cell).is_none());
             let answer = match (spec, &name) {
                 (Some(spec), _) => spec.kind.answer,
-                _ if rows.first().is_some_and(is_text) => Answer::Text,
+                _ if is_text => Answer::Text,
                 (None, name) => {
                     name.as_deref().and_then(answer_by_name).unwrap_or(Answer::Additive)
                 }

@@ -8,12 +8,12 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::escape::{JOIN, quote};
 use pathroll_common::input::{Block, Input, files, whole_lines};
 use pathroll_common::job::{Job, PathFlags};
-use pathroll_common::path::{Paths, Scratch};
+use pathroll_common::path::Paths;
 use pathroll_common::strings::Strings;
 use pathroll_common::system::parallel;
-use pathroll_common::usage;
 
-use super::shape::{Shape, json_to_tsv};
+use super::compare::change;
+use super::shape::{Shape, is_header, json_to_tsv};
 
 /// The part of the tree that is wanted.
 pub struct Scope {
@@ -27,18 +27,10 @@ pub struct Scope {
 impl Scope {
     pub fn new(job: &Job, under: Option<&str>, depth: Option<usize>) -> Result<Self> {
         let PathFlags { separator, reverse, keep_empty, .. } = job.flags.paths.clone();
-        let paths = Paths::new(
-            &PathFlags { separator, reverse, keep_empty, ..PathFlags::default() },
-            false,
-        )?;
-        let mut top = Vec::new();
-        let under = under.filter(|under| under.as_bytes() != paths.root()).unwrap_or("");
-        if paths
-            .write_key(under.as_bytes().into(), true, &mut Scratch::default(), &mut top)
-            .is_err()
-        {
-            usage!("--under is longer or deeper than any path can be");
-        }
+        let flags = PathFlags { separator, reverse, keep_empty, ..PathFlags::default() };
+        let paths = Paths::new(&flags, false)?;
+        let under = under.filter(|under| under.as_bytes() != paths.root()).map(str::to_owned);
+        let top = Paths::new(&PathFlags { under, ..flags }, false)?.top();
         let deepest = depth.map_or(usize::MAX, |depth| depth.saturating_add(paths.level(&top)));
         Ok(Self {
             under: Some(top).filter(|top| top != paths.root()),
@@ -74,6 +66,17 @@ pub struct Batch {
     pub weights: Vec<f64>,
 }
 
+/// Takes batches, on any thread.
+pub type Visit<'a> = &'a (dyn Fn(&Batch) -> Result<()> + Sync);
+
+/// A measure's self and total among a row's cells, and its descendants if the three add up.
+pub fn scopes(cells: &[u8], measure: usize) -> Result<[Option<Decimal>; 3]> {
+    let [own, below, total] = [0, 1, 2].map(|scope| number(cells, measure, scope));
+    let (own, total) = (own?, total?);
+    let below = below?.filter(|below| own.is_some() && change(&own, &total) == *below);
+    Ok([own, below, total])
+}
+
 /// A measure's self, descendants or total (0, 1 or 2) among a row's cells.
 #[inline]
 pub fn number(cells: &[u8], measure: usize, scope: usize) -> Result<Option<Decimal>> {
@@ -102,12 +105,7 @@ impl<'a> Source<'a> {
     }
 
     /// With one thread, the batches come in the order of the input.
-    pub fn read(
-        &self,
-        measures: &[usize],
-        threads: usize,
-        visit: &(dyn Fn(&Batch) -> Result<()> + Sync),
-    ) -> Result<()> {
+    pub fn read(&self, measures: &[usize], threads: usize, visit: Visit) -> Result<()> {
         parallel::on_threads(threads, || {
             let (mut block, mut converted, mut batch) =
                 (Block::default(), Vec::new(), Batch::default());
@@ -137,7 +135,7 @@ impl<'a> Source<'a> {
     fn take(&self, row: &[u8], measures: &[usize], batch: &mut Batch) -> Result<()> {
         let (groups, paths) = (self.shape.groups.len(), &self.scope.paths);
         // Each part file has its own header.
-        if self.shape.header.as_deref() == Some(row) {
+        if self.shape.header.as_ref().map_or_else(|| is_header(row), |header| header == row) {
             return Ok(());
         }
         let mut tabs = memchr::memchr_iter(b'\t', row);

@@ -9,11 +9,12 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::escape::{JOIN, quote};
 use pathroll_common::measure::Answer;
 use pathroll_common::path::path_start;
+use pathroll_common::present::quote_key;
 
 use super::compare::{change, twice};
-use super::select::{Kept, Selection};
+use super::select::{Kept, Level, Selection};
 use super::shape::Shape;
-use super::source::{Scope, number};
+use super::source::{Scope, scopes};
 use super::text::shown;
 
 /// One measure of one node. Against a baseline, `own` and `total` are changes.
@@ -104,9 +105,19 @@ impl Tree {
             (None, None) => bail!("the result has no rows"),
         };
         ensure!(
-            !selection.lacks_tops,
+            levels[0].is_whole(),
             "the result has too many trees to show; narrow it with --under, or use --format csv"
         );
+        let is_foreign_root = |row: &&Kept| {
+            let path = &row.key[path_start(&row.key)..];
+            path != scope.paths.root() && path.iter().all(u8::is_ascii_punctuation)
+        };
+        if let Some(row) = levels[0].rows.iter().find(is_foreign_root).filter(|_| tops > 1) {
+            bail!(
+                "{} looks like the root of other paths; give the job's --separator",
+                quote_key(&row.key)
+            );
+        }
         let column = |&index: &usize| {
             let measure = &shape.measures[index];
             Column {
@@ -147,7 +158,11 @@ impl Tree {
                 Some(&parent) => {
                     (parent, shown(scope.paths.name(&row.key[path_start(&row.key)..])))
                 }
-                None => continue,
+                None if !levels[..depth].iter().all(Level::is_whole) => continue,
+                None => bail!(
+                    "{} has no parent in the result; name all its parts, and give the job's --separator and --reverse",
+                    quote_key(&row.key)
+                ),
             };
             let kind = match (row.old_cells.is_empty(), row.cells.is_empty()) {
                 (true, _) if is_comparison => Kind::New,
@@ -181,10 +196,8 @@ impl Tree {
     fn amount(&mut self, row: &Kept, column: usize, measure: usize) -> Result<Amount> {
         let column = &mut self.columns[column];
         let mut read = |cells: &[u8]| {
-            let [own, below, total] = [0, 1, 2].map(|scope| number(cells, measure, scope));
-            let (own, below, total) = (own?, below?, total?);
-            column.adds_up &=
-                cells.is_empty() || (own.is_some() && Some(change(&own, &total)) == below);
+            let [own, below, total] = scopes(cells, measure)?;
+            column.adds_up &= cells.is_empty() || below.is_some();
             column.has_negatives |=
                 [&own, &total].into_iter().flatten().any(|number| *number < Decimal::default());
             anyhow::Ok((own, total))
