@@ -53,7 +53,7 @@ def hadoop(names: list[str], make: Make) -> None:
             continue
         command, ours, rows = launch(name, case, make(case))
         shell("hadoop fs -rm -r result > log")
-        empty = shell(f"{command} --dry-run").split("-mapper")[0] + "-mapper 'wc -l' -reducer cat"
+        empty = shell(f"{command} --dry-run").split(" -mapper ")[0] + "-mapper 'wc -l' -reducer cat"
         run(name, "empty job, same settings", empty, ours)
         for script in RIVALS.get(name, []):
             given = f"-p in=input.csv -p out=result -p udf=prefixes.jar -p top=10 -p here={SCRIPTS}"

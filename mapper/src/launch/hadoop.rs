@@ -46,8 +46,10 @@ pub struct Arguments {
 const GENERIC_OPTIONS: [&str; 6] =
     ["-conf", "-fs", "-jt", "-libjars", "-archives", "-tokenCacheFile"];
 
-/// What `hadoop jar` exits with when the job ran and failed, and when it lost touch with the job.
+/// What `hadoop jar` exits with when the job ran and failed, when it was never submitted for its
+/// output, and when the client lost touch with it.
 const JOB_FAILED: i32 = 1;
+const OUTPUT_EXISTS: i32 = 4;
 const JOB_LOST: i32 = 5;
 
 pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Arguments) -> Result<()> {
@@ -76,11 +78,11 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
             manifest::apply(&job, &cluster.input.iter().map(read).collect::<Result<Vec<_>>>()?)?;
     }
 
-    let (files, old_output, (source, sample)) = survey(&hadoop, &cluster.input, &output)?;
+    // Otherwise Hadoop's own check serves, which saves a JVM.
+    let checked_output = (overwrite || dry_run).then_some(output.as_str());
+    let (files, old_output, (source, sample)) = survey(&hadoop, &cluster.input, checked_output)?;
     match &old_output {
-        Some(_) if !overwrite => {
-            usage!("{output} exists; name another --output, or give --overwrite")
-        }
+        Some(_) if !overwrite => return refuse_existing(&output),
         Some(old) => refuse_overlap(old, &files, &output)?,
         None => {}
     }
@@ -109,7 +111,9 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
         .stdout(std::io::stderr())
         .status()
         .context("cannot run hadoop")?;
-    if !status.success() {
+    if status.code() == Some(OUTPUT_EXISTS) {
+        return refuse_existing(&target);
+    } else if !status.success() {
         return explain_failure(&hadoop, &new, status);
     }
     for step in swap {
@@ -119,6 +123,15 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
     }
     tasks::note_import(&job);
     Ok(())
+}
+
+fn refuse_existing(output: &str) -> Result<()> {
+    usage!("{output} exists; name another --output, or give --overwrite")
+}
+
+/// Where this run's tasks leave their messages, and no earlier run's did.
+fn error_folder(output: &str) -> String {
+    format!("{output}/{ERRORS}/{}", process::id())
 }
 
 /// Parts the user's options into generic ones and those of Streaming.
@@ -148,11 +161,12 @@ type Sample = (String, Vec<u8>);
 fn survey(
     hadoop: &Hadoop,
     inputs: &[String],
-    output: &str,
+    output: Option<&str>,
 ) -> Result<(Vec<Listed>, Option<Vec<Listed>>, Sample)> {
     let first = inputs.first().context("the manifest lists no files")?;
     let (listed, old_output, head) = thread::scope(|scope| {
-        let old_output = scope.spawn(|| hadoop.list_if_there(&literally(output)));
+        let old_output = scope
+            .spawn(|| output.map_or(Ok(None), |output| hadoop.list_if_there(&literally(output))));
         let head = scope.spawn(|| hadoop.head(first));
         (hadoop.list(inputs), old_output.join().expect("no panic"), head.join().expect("no panic"))
     });
@@ -238,7 +252,7 @@ fn streaming_arguments(
     // By default the client notices the end of a job up to a second late.
     push("-D", "mapreduce.client.progressmonitor.pollinterval=200");
     let (formats, properties): (Vec<_>, Vec<_>) = cluster
-        .properties(job, Some(volume), output)?
+        .properties(job, Some(volume), &error_folder(output))?
         .into_iter()
         .partition(|(name, _)| name == INPUT_FORMAT);
     properties.iter().for_each(|(name, value)| push("-D", &format!("{name}={value}")));
@@ -282,7 +296,7 @@ fn print_commands(hadoop: &Hadoop, commands: impl Iterator<Item = Vec<String>>) 
 
 /// Shows what the tasks said, and removes the folder that the job made: part of a result is none.
 fn explain_failure(hadoop: &Hadoop, output: &str, status: process::ExitStatus) -> Result<()> {
-    let messages = hadoop.fs(&["-cat", &format!("{output}/{ERRORS}/*")]).unwrap_or_default();
+    let messages = hadoop.fs(&["-cat", &format!("{}/*", error_folder(output))]).unwrap_or_default();
     // A failed uber task may take its master down with it. Then only a message proves the failure.
     if status.code() != Some(JOB_FAILED) && (status.code() != Some(JOB_LOST) || messages.is_empty())
     {

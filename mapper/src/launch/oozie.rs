@@ -11,7 +11,7 @@ use pathroll_common::job::{Job, JobKind};
 use pathroll_common::usage;
 use quick_xml::escape::partial_escape;
 
-use super::tasks::{self, ClusterFlags, MAPPER, REDUCER};
+use super::tasks::{self, ClusterFlags, ERRORS, MAPPER, REDUCER};
 use crate::layout::{self, manifest};
 
 const ABOUT: &str = "\
@@ -143,7 +143,7 @@ fn action(job: &Job, cluster: &ClusterFlags) -> Result<String> {
             .replace(OUTPUT, "${output}")
     };
     let (mapper, reducing) = tasks::commands(job, JOB_FILE);
-    let mut properties = cluster.properties(job, None, OUTPUT)?;
+    let mut properties = cluster.properties(job, None, &format!("{OUTPUT}/{ERRORS}"))?;
     let mut xml = format!("      <streaming>\n        <mapper>{mapper}</mapper>\n");
     if let Some([combiner, reducer]) = reducing {
         writeln!(xml, "        <reducer>{reducer}</reducer>")?;

@@ -81,12 +81,12 @@ impl ClusterFlags {
         Ok((properties, others))
     }
 
-    /// Our settings for a job that writes to `output`, then the user's.
+    /// Our settings for a job whose tasks leave messages in `errors`, then the user's.
     pub fn properties(
         &self,
         job: &Job,
         volume: Option<Volume>,
-        output: &str,
+        errors: &str,
     ) -> Result<Properties> {
         let (user, _) = self.user_options()?;
         let has = |names: &[&str]| user.iter().any(|(name, _)| names.contains(&name.as_str()));
@@ -94,7 +94,7 @@ impl ClusterFlags {
         let mut set =
             |name: &str, value: &dyn ToString| ours.push((name.to_owned(), value.to_string()));
         set("mapreduce.job.name", &format!("pathroll {}", job.kind.name()));
-        set(task::ERROR_FOLDER, &format!("{output}/{ERRORS}"));
+        set(task::ERROR_FOLDER, &errors);
         set("mapreduce.input.fileinputformat.input.dir.recursive", &true);
         // Else any format but the default one puts an offset before each line.
         set("stream.map.input.ignoreKey", &true);
