@@ -1,5 +1,6 @@
 """The benchmarks on one machine."""
 
+import ctypes
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -58,6 +59,17 @@ def parts(_: list[str], make: Make) -> None:
     compare("hot: two threads", f"run-local.sh {job} --threads 2 {hot} --output out", "one", one_thread)
     one_thread = timed(f"run-local.sh {job} --threads 1 {files} --output out").seconds
     compare("files: two threads", f"run-local.sh {job} --threads 2 {files} --output out", "one", one_thread)
+
+    packed = f"run-local.sh {job} {make(CASES['gzip'])} --output out"
+    inflating = timed(f"{packed} --threads 1").seconds - timed(f"run-local.sh {job} --threads 1 {hot} --output out").seconds
+    compare("gzip", packed, "what it adds on one thread", inflating)
+    # PR_SET_THP_DISABLE, which children inherit.
+    for name in ("wide", "files"):
+        command = f"run-local.sh {job} {make(CASES[name])} --output out"
+        ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)
+        small_pages = timed(command).seconds
+        ctypes.CDLL(None).prctl(41, 0, 0, 0, 0)
+        compare(f"{name}: huge pages", command, "none", small_pages)
 
     few = make(Case("hot", 2_000_000))
     prefixes = r"""{ n = split($2, s, "/"); p = ""; for (i = 2; i <= n; i++) print (p = p "/" s[i]) "\t" (i == n) "\t1\t" (i == n) * $3 "\t" $3 }"""  # noqa: E501

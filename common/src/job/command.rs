@@ -6,7 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Parser, ValueEnum, value_parser};
+use clap::{
+    Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser, ValueEnum, value_parser,
+};
 use clap_complete::Shell;
 
 use super::flags::{Flags, SourceFlags};
@@ -35,7 +37,14 @@ fn with_job_options(command: Command) -> Command {
         .args_override_self(true)
         .max_term_width(110)
         .version(env!("CARGO_PKG_VERSION"))
+        .disable_help_flag(true)
         .args([
+            // The long form would give each option three lines.
+            Arg::new("help")
+                .short('h')
+                .long("help")
+                .action(ArgAction::HelpShort)
+                .help("Print help"),
             Arg::new("man-page").long("man-page").num_args(0).hide(true),
             Arg::new("completions")
                 .long("completions")

@@ -3,6 +3,7 @@
 mod client;
 mod hadoop;
 mod oozie;
+mod survey;
 mod tasks;
 
 use std::ffi::{OsStr, OsString};

@@ -5,9 +5,16 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
-/// Besides ISO, forms that cannot be misread: access logs, and the year first.
-const KNOWN_FORMATS: [&str; 5] =
-    ["[%d/%b/%Y:%H", "%d/%b/%Y:%H", "%Y-%m-%d %H", "%Y/%m/%d %H", "%Y/%m/%d"];
+/// Besides ISO, forms that cannot be misread: the year first, or the month by its name.
+const KNOWN_FORMATS: [&str; 7] = [
+    "[%d/%b/%Y:%H",
+    "%d/%b/%Y:%H",
+    "%Y-%m-%d %H",
+    "%Y/%m/%d %H",
+    "%Y/%m/%d",
+    "%d %b %Y %H",
+    "%d %b %Y",
+];
 
 /// Appends the first `len` bytes of the time's ISO form, such as `2024-01-31T09`.
 pub fn write_period(

@@ -1,0 +1,146 @@
+//! The levels of a key, and the nodes above it.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::{HIDDEN, Paths};
+use crate::escape::JOIN;
+use crate::strings::Strings;
+
+/// The node above a key.
+#[derive(Clone, Copy, Debug)]
+pub struct Parent<'a> {
+    /// Its key.
+    pub key: &'a [u8],
+    /// The length of that key and a separator, if the child's key starts with them; else 0.
+    pub shared: usize,
+}
+
+impl Paths {
+    /// The number of segments that `body` joins.
+    pub(super) fn levels(&self, body: &[u8]) -> usize {
+        1 + match self.plain {
+            Some(separator) => memchr::memchr_iter(separator, body).count(),
+            None => self.separator.find_iter(body).count(),
+        }
+    }
+
+    /// The top `levels` segments of `key[body]` and the others; `None` where there are none.
+    pub(super) fn split(
+        &self,
+        key: &[u8],
+        body: Option<Range<usize>>,
+        levels: usize,
+    ) -> (Option<Range<usize>>, Option<Range<usize>>) {
+        let Some(range) = body.clone().filter(|_| levels > 0) else { return (None, body) };
+        let text = &key[range.clone()];
+        let on_the_left =
+            if self.flags.reverse { self.levels(text).saturating_sub(levels) } else { levels };
+        let Some(at) =
+            on_the_left.checked_sub(1).and_then(|nth| self.separator.find_iter(text).nth(nth))
+        else {
+            return (body, None);
+        };
+        let left = Some(range.start..range.start + at);
+        let right = Some(range.start + at + self.separator().len()..range.end);
+        if self.flags.reverse { (right, left) } else { (left, right) }
+    }
+
+    /// All segments of `key[body]` but the deepest; `None` if that is the only one.
+    #[inline]
+    pub(super) fn without_last(&self, key: &[u8], body: Range<usize>) -> Option<Range<usize>> {
+        let text = &key[body.clone()];
+        if self.flags.reverse {
+            return Some(
+                body.start + self.separator.find(text)? + self.separator().len()..body.end,
+            );
+        }
+        let at = match self.plain {
+            Some(separator) => text.rfind_byte(separator),
+            None => self.separator.find_iter(text).last(),
+        };
+        Some(body.start..body.start + at?)
+    }
+
+    /// The wanted node above `key`, which may start with groups.
+    #[inline]
+    pub fn parent<'a>(&self, key: &'a [u8], scratch: &'a mut Vec<u8>) -> Option<Parent<'a>> {
+        if let Some(key) = key.strip_suffix(&[HIDDEN]) {
+            return Some(Parent { key, shared: 0 });
+        }
+        if let Some(separator) = self.plain.filter(|_| !self.flags.reverse && self.top_level == 0)
+            && let Some(at) = memchr::memrchr2(separator, JOIN, key)
+            && key[at] == separator
+            && key[..at].last().is_some_and(|&before| before != JOIN)
+        {
+            return Some(Parent { key: &key[..at], shared: at + 1 });
+        }
+        let start = path_start(key);
+        let body = start + usize::from(self.leading);
+        if key[start..] == self.root
+            || (self.top_level > 0 && self.levels(key.get(body..)?) <= self.top_level)
+        {
+            return None;
+        }
+        let path = match self.without_last(key, body.min(key.len())..key.len()) {
+            Some(rest) if !self.flags.reverse => {
+                return Some(Parent {
+                    key: &key[..rest.end],
+                    shared: rest.end + self.separator().len(),
+                });
+            }
+            Some(rest) => &key[rest],
+            None => &self.root,
+        };
+        scratch.clear();
+        scratch.extend_from_slice(&key[..start]);
+        scratch.extend_from_slice(path);
+        Some(Parent { key: scratch, shared: 0 })
+    }
+
+    /// The level of a key's path; the root's is 0.
+    pub fn level(&self, path: &[u8]) -> usize {
+        if path == self.root { 0 } else { self.levels(self.segments(path)) }
+    }
+
+    /// A key's path without the separator that leads it.
+    pub fn segments<'a>(&self, path: &'a [u8]) -> &'a [u8] {
+        path.strip_prefix(b"/").filter(|_| self.leading).unwrap_or(path)
+    }
+
+    /// The deepest segment of a key's path.
+    pub fn name<'a>(&self, path: &'a [u8]) -> &'a [u8] {
+        let body = self.segments(path);
+        let others = self.levels(body) - 1;
+        self.split(body, Some(0..body.len()), others).1.map_or(body, |name| &body[name])
+    }
+}
+
+/// Where the path starts in a key, behind its groups.
+#[inline]
+pub fn path_start(key: &[u8]) -> usize {
+    key.rfind_byte(JOIN).map_or(0, |at| at + 1)
+}
+
+/// Lists the nodes that a key counts on.
+#[derive(Debug, Default)]
+pub struct Chain {
+    nodes: Strings,
+    rebuilt: Vec<u8>,
+    child: Vec<u8>,
+}
+
+impl Chain {
+    /// The key itself, then each wanted node above it.
+    pub fn climb(&mut self, paths: &Paths, key: &[u8]) -> &Strings {
+        self.nodes.truncate(0);
+        self.nodes.push(key);
+        key.clone_into(&mut self.child);
+        while let Some(parent) = paths.parent(&self.child, &mut self.rebuilt) {
+            self.nodes.push(parent.key);
+            self.nodes.get(self.nodes.len() - 1).clone_into(&mut self.child);
+        }
+        &self.nodes
+    }
+}

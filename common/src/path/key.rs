@@ -1,0 +1,202 @@
+//! From a path as written to the key of the node that its record counts on.
+
+use std::ops::Range;
+
+use super::{HIDDEN, Paths, rewrite};
+use crate::escape::{self, EMPTY_SEGMENT};
+use crate::job::Decode;
+use crate::simd::{Awkward, Padded};
+
+/// The longest path, in bytes.
+const MAX_PATH: usize = 256 << 10;
+
+/// The deepest level.
+pub const MAX_LEVELS: usize = 1024;
+
+/// Why a path has no node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PathFault {
+    /// Longer than 256 KiB.
+    TooLong,
+    /// Deeper than [`MAX_LEVELS`].
+    TooDeep,
+}
+
+/// Buffers that [`Paths::write_key`] reuses.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    path: Vec<u8>,
+    segment: Vec<u8>,
+}
+
+impl Paths {
+    /// Appends the key of the node that a record counts on, and says whether there is one: if not,
+    /// what was appended is to be dropped. `--parent` does not move a `directory`.
+    #[inline(always)]
+    pub fn write_key(
+        &self,
+        path: Padded,
+        directory: bool,
+        scratch: &mut Scratch,
+        out: &mut Vec<u8>,
+    ) -> Result<bool, PathFault> {
+        if path.bytes().len() > MAX_PATH {
+            return Err(PathFault::TooLong);
+        }
+        let path = if self.rewrites {
+            rewrite::rewrite(path, &self.flags, &mut scratch.path)
+        } else {
+            path
+        };
+        let start = out.len();
+        if self.leading {
+            out.push(b'/');
+        }
+        let body = out.len();
+        let has_segments = self.copy_tidy(path, out)
+            || self.write_segments(path.bytes(), &mut scratch.segment, out);
+        if !self.narrows && has_segments && out.len() - body <= MAX_LEVELS {
+            return Ok(true);
+        }
+        let stays = directory || !self.flags.parent;
+        let ends_open = self.flags.parent
+            && match self.flags.reverse {
+                false => path.bytes().ends_with(self.written_separator()),
+                true => path.bytes().starts_with(self.written_separator()),
+            };
+        // A closing separator has left an empty segment to drop only if those are kept.
+        let drop_last = if ends_open { self.flags.keep_empty } else { !stays };
+        self.narrow(out, start, has_segments.then_some(body..out.len()), drop_last)
+    }
+
+    /// The fast way, for a path that needs no escape and has no empty segment but a first one.
+    #[inline(always)]
+    fn copy_tidy(&self, path: Padded, out: &mut Vec<u8>) -> bool {
+        let (Some(separator), bytes @ [first, .., last]) = (self.plain, path.bytes()) else {
+            return false;
+        };
+        if *last == separator {
+            return false;
+        }
+        let skipped = usize::from(*first == separator && !self.flags.keep_empty);
+        let percent = if self.flags.decode == Some(Decode::Percent) { b'%' } else { b'\\' };
+        let awkward = Awkward { byte: percent, doubled: separator, ..Awkward::NONE };
+        path.slice(skipped, bytes.len()).copy_plain(awkward, out)
+    }
+
+    /// Appends the segments of any path, and says whether it has some.
+    fn write_segments(&self, bytes: &[u8], decoded: &mut Vec<u8>, out: &mut Vec<u8>) -> bool {
+        let path = Padded::from(bytes);
+        let (mut start, mut first) = (0, true);
+        for end in self.written.find_iter(bytes).chain([bytes.len()]) {
+            let mut segment = path.slice(start, end);
+            start = end + self.written_separator().len();
+            if segment.bytes().is_empty() && (!self.flags.keep_empty || bytes.is_empty()) {
+                continue;
+            }
+            if self.escaped {
+                decoded.clear();
+                escape::unescape(segment.bytes(), decoded);
+                segment = decoded[..].into();
+            } else if self.flags.decode == Some(Decode::Percent) && segment.bytes().contains(&b'%')
+            {
+                segment =
+                    rewrite::decode_segment(segment.bytes(), self.flags.lowercase, decoded).into();
+            }
+            self.write_segment(segment, first, out);
+            first = false;
+        }
+        !first
+    }
+
+    #[inline]
+    pub(super) fn write_segment(&self, segment: Padded, first: bool, out: &mut Vec<u8>) {
+        if !first {
+            out.extend_from_slice(self.separator());
+        }
+        let start = out.len();
+        escape::escape(segment, out);
+        let decoded = self.escaped || self.flags.decode == Some(Decode::Percent);
+        if decoded || out[start..] == self.root {
+            self.disguise_separators(out, start);
+        }
+    }
+
+    /// Escapes whatever in the segment at `start` would be taken for a separator or for the root.
+    fn disguise_separators(&self, out: &mut Vec<u8>, start: usize) {
+        let separator = self.separator();
+        let mut segment = out.split_off(start);
+        let (mut rest, len) = (0, segment.len());
+        let mut is_root = segment == self.root;
+        // With a separator behind it, since the end of a segment can be the start of a long one.
+        segment.extend_from_slice(separator);
+        while rest < len {
+            let found =
+                if is_root { 0 } else { self.separator.find(&segment[rest..]).unwrap_or(len) };
+            let at = len.min(rest + found);
+            out.extend_from_slice(&segment[rest..at]);
+            if at < len {
+                out.extend_from_slice(&escape::hex(segment[at]));
+            }
+            rest = at + if segment[at] == b'\\' { 2 } else { 1 };
+            is_root = false;
+        }
+    }
+
+    /// Applies the options that choose levels to the segments at `body` (none for the root), and
+    /// leaves the key at `start`.
+    fn narrow(
+        &self,
+        out: &mut Vec<u8>,
+        start: usize,
+        mut body: Option<Range<usize>>,
+        drop_last: bool,
+    ) -> Result<bool, PathFault> {
+        if drop_last {
+            body = body.and_then(|body| self.without_last(out, body));
+        }
+        if let Some((under, levels)) = &self.under {
+            let top = self.split(out, body.clone(), *levels).0;
+            if top.is_none_or(|top| out[top] != *under) {
+                return Ok(false);
+            }
+        }
+        if let Some(levels) = self.flags.strip {
+            body = self.split(out, body, levels).1;
+        }
+        let mut cut_off = None;
+        if let Some(levels) = self.flags.max_depth {
+            (body, cut_off) = self.split(out, body, levels);
+        }
+        if self.top_level > 0 || body.as_ref().is_some_and(|body| body.len() >= MAX_LEVELS) {
+            let levels = body.clone().map_or(0, |body| self.levels(&out[body]));
+            if levels > MAX_LEVELS {
+                return Err(PathFault::TooDeep);
+            } else if levels < self.top_level {
+                return Ok(false);
+            }
+        }
+        match body {
+            Some(body) => {
+                let at = start + usize::from(self.leading);
+                out.truncate(body.end);
+                out.drain(at..body.start);
+                if self.flags.keep_empty {
+                    self.mark_empty_top(out, at);
+                }
+            }
+            None => {
+                out.truncate(start);
+                out.extend_from_slice(&self.root);
+            }
+        }
+        out.extend(cut_off.map(|_| HIDDEN));
+        Ok(true)
+    }
+
+    pub(super) fn mark_empty_top(&self, out: &mut Vec<u8>, body: usize) {
+        if let Some(top) = self.split(out, Some(body..out.len()), 1).0.filter(Range::is_empty) {
+            out.splice(top, EMPTY_SEGMENT.iter().copied());
+        }
+    }
+}
