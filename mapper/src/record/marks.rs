@@ -69,7 +69,7 @@ impl<'a> Marks<'a> {
     }
 
     #[inline(always)]
-    fn append(&mut self, simd: impl Simd, mut len: usize) -> usize {
+    fn append<S: Simd>(&mut self, simd: S, mut len: usize) -> usize {
         let (places, kinds, mut start) = (&mut self.places[..], &mut self.kinds[..], self.searched);
         let offsets = u8x64::from_fn(simd, |offset| offset as u8);
         let [delimiter, quote] = [self.delimiter, self.quote].map(|byte| u8x64::splat(simd, byte));
@@ -86,15 +86,37 @@ impl<'a> Marks<'a> {
                 | bytes.simd_eq(quote)
                 | bytes.simd_eq(b'\n')
                 | bytes.simd_eq(b'\r');
-            let count = marks.to_bitmask().count_ones() as usize;
-            // Whole vectors are written, and the next window's marks overwrite the surplus.
-            bytes.compress(marks).store_slice(&mut kinds[len..len + STRIDE]);
-            let (found, slots) =
-                (offsets.compress(marks).to_array(), &mut places[len..len + STRIDE]);
-            let place = |offset: u8| start as u32 + u32::from(offset);
-            slots[..16].copy_from_slice(&std::array::from_fn::<_, 16, _>(|at| place(found[at])));
-            if count > 16 {
-                slots.copy_from_slice(&found.map(place));
+            let (mut bits, place) =
+                (marks.to_bitmask(), |offset: u8| start as u32 + u32::from(offset));
+            let (count, places, kinds) = (
+                bits.count_ones() as usize,
+                &mut places[len..len + STRIDE],
+                &mut kinds[len..len + STRIDE],
+            );
+            // Both ways write more than there are, and the next window's marks overwrite the surplus.
+            if size_of::<S::u8s>() >= STRIDE {
+                // Only the widest vectors have one instruction for this.
+                bytes.compress(marks).store_slice(kinds);
+                let found = offsets.compress(marks).to_array();
+                places[..16]
+                    .copy_from_slice(&std::array::from_fn::<_, 16, _>(|at| place(found[at])));
+                if count > 16 {
+                    places.copy_from_slice(&found.map(place));
+                }
+            } else {
+                for (places, kinds) in places.chunks_exact_mut(4).zip(kinds.chunks_exact_mut(4)) {
+                    for (slot, kind) in places.iter_mut().zip(kinds) {
+                        let offset = bits.trailing_zeros() as u8 % STRIDE as u8;
+                        (*slot, *kind, bits) = (
+                            place(offset),
+                            window[usize::from(offset)],
+                            bits & bits.wrapping_sub(1),
+                        );
+                    }
+                    if bits == 0 {
+                        break;
+                    }
+                }
             }
             (len, start) = (len + count, start + STRIDE);
         }
