@@ -91,21 +91,26 @@ function drawChart() {
   const [cells, pixels] = [[], byId("chart").clientWidth];
   let levels = 0;
   const draw = (node, level, left, width, hue) => {
-    if (level === CHART_LEVELS || !(width * pixels >= 2)) return;
+    if (level === CHART_LEVELS || width * pixels < 1) return;
     levels = Math.max(levels, level + 1);
     const target = node.kind === "gathered" || level === 0 ? node.parent ?? node : node;
     const isLabelled = width * pixels > 40;
     const cell = element("a", { href: `#${target.id}`, className: node.kind, title: `${node.path}\n${describe(node)}`, tabIndex: isLabelled ? 0 : -1 });
-    if (isLabelled) cell.append(element("span", {}, node.name), element("span", {}, formatTotal(node)));
+    // Half a number would mislead.
+    const total = width * pixels > 14 + 7 * formatTotal(node).length ? formatTotal(node) : "";
+    if (isLabelled) cell.append(element("span", {}, node.name), element("span", {}, total));
     cell.classList.toggle("unmatched", query() !== "" && !matches(node));
     cell.style.cssText = `top:${level * LEVEL_HEIGHT}px;left:${100 * left}%;width:${100 * width}%;--hue:${hueOf(node, hue)}`;
     cells.push(cell);
-    const children = node.children.slice().sort((a, b) => (a.kind === "gathered") - (b.kind === "gathered") || b.weight - a.weight);
-    children.forEach((child, index) => {
-      const share = (width * child.weight) / Math.max(node.weight, node.below) || 0;
-      const isBranch = level === 0 || width > 0.9;
-      draw(child, level + 1, left, share, isBranch ? HUES.branches[index % HUES.branches.length] : hue);
-      left += share;
+    const widthOf = ({ weight }) => (width * weight) / Math.max(node.weight, node.below) || 0;
+    const isDrawn = (child) => child.kind !== "gathered" && widthOf(child) * pixels >= 5;
+    const children = node.children.filter(isDrawn).sort((a, b) => b.weight - a.weight);
+    const weight = node.children.reduce((sum, child) => sum + (isDrawn(child) ? 0 : child.weight), 0);
+    const others = { name: "(others)", kind: "gathered", path: node.path, parent: node, children: [], weight, amounts: data.measures.map(() => []) };
+    [...children, others].forEach((child, index) => {
+      const isBranch = level === 0 || width > 0.7;
+      if (child.weight > 0) draw(child, level + 1, left, widthOf(child), isBranch ? HUES.branches[index % HUES.branches.length] : hue);
+      left += widthOf(child);
     });
   };
   draw(view.node, 0, 0, 1, HUES.plain);
