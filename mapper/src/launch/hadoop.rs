@@ -1,7 +1,8 @@
 //! `run-hadoop.sh`: checks a job against its input, and submits it to Hadoop Streaming.
 
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::process;
+use std::process::{self, Stdio};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
@@ -45,10 +46,8 @@ pub struct Arguments {
 const GENERIC_OPTIONS: [&str; 6] =
     ["-conf", "-fs", "-jt", "-libjars", "-archives", "-tokenCacheFile"];
 
-/// What `hadoop jar` exits with when the job ran and failed, when it was never submitted for its
-/// output, and when the client lost touch with it.
+/// What `hadoop jar` exits with when the job ran and failed, and when the client met an I/O error.
 const JOB_FAILED: i32 = 1;
-const OUTPUT_EXISTS: i32 = 4;
 const JOB_LOST: i32 = 5;
 
 pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Arguments) -> Result<()> {
@@ -104,13 +103,8 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
         return print_commands(&hadoop, [submit].into_iter().chain(swap));
     }
 
-    let status = hadoop
-        .command()
-        .args(submit)
-        .stdout(std::io::stderr())
-        .status()
-        .context("cannot run hadoop")?;
-    if status.code() == Some(OUTPUT_EXISTS) {
+    let (status, output_exists) = run_aloud(&hadoop, &submit).context("cannot run hadoop")?;
+    if output_exists && !status.success() {
         return refuse_existing(&target);
     } else if !status.success() {
         return explain_failure(&hadoop, &new, status);
@@ -122,6 +116,21 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
     }
     tasks::note_import(&job);
     Ok(())
+}
+
+/// Passes Hadoop's messages on, and says whether it refused an existing output, which has no exit
+/// code of its own.
+fn run_aloud(hadoop: &Hadoop, arguments: &[String]) -> Result<(process::ExitStatus, bool)> {
+    let mut child =
+        hadoop.command().args(arguments).stdout(io::stderr()).stderr(Stdio::piped()).spawn()?;
+    let mut output_exists = false;
+    for line in BufReader::new(child.stderr.take().context("no pipe")?).split(b'\n') {
+        let line = line?;
+        output_exists |=
+            line.contains_str("Output directory") && line.contains_str("already exists");
+        let _ = io::stderr().write_all(&[&line[..], b"\n"].concat());
+    }
+    Ok((child.wait()?, output_exists))
 }
 
 fn refuse_existing(output: &str) -> Result<()> {
@@ -218,7 +227,7 @@ fn explain_failure(hadoop: &Hadoop, output: &str, status: process::ExitStatus) -
     if let Err(error) = hadoop.fs(&["-rm", "-r", "-f", "-skipTrash", output]) {
         note(format_args!("cannot remove the incomplete output: {error}"));
     }
-    match messages.lines().next() {
+    match pathroll_common::input::lines(&messages).next() {
         Some(message) => bail!("the job failed: {}", message.to_str_lossy()),
         None => bail!("the job failed, and no task left a message; see Hadoop's above"),
     }
