@@ -45,9 +45,10 @@ fn with_job_options(command: Command) -> Command {
                 .long("help")
                 .action(ArgAction::HelpShort)
                 .help("Print help"),
-            Arg::new("man-page").long("man-page").num_args(0).hide(true),
+            Arg::new("man-page").long("man-page").exclusive(true).num_args(0).hide(true),
             Arg::new("completions")
                 .long("completions")
+                .exclusive(true)
                 .value_parser(value_parser!(Shell))
                 .hide(true),
         ])
