@@ -61,7 +61,9 @@ def parts(_: list[str], make: Make) -> None:
     compare("files: two threads", f"run-local.sh {job} --threads 2 {files} --output out", "one", one_thread)
 
     packed = f"run-local.sh {job} {make(CASES['gzip'])} --output out"
-    inflating = timed(f"{packed} --threads 1").seconds - timed(f"run-local.sh {job} --threads 1 {hot} --output out").seconds
+    inflating = (
+        timed(f"{packed} --threads 1").seconds - timed(f"run-local.sh {job} --threads 1 {hot} --output out").seconds
+    )
     compare("gzip", packed, "what it adds on one thread", inflating)
     # PR_SET_THP_DISABLE, which children inherit.
     for name in ("wide", "files"):

@@ -46,9 +46,8 @@ pub struct Arguments {
 const GENERIC_OPTIONS: [&str; 6] =
     ["-conf", "-fs", "-jt", "-libjars", "-archives", "-tokenCacheFile"];
 
-/// What `hadoop jar` exits with when the job ran and failed, and when the client met an I/O error.
+/// What `hadoop jar` exits with when a job has failed.
 const JOB_FAILED: i32 = 1;
-const JOB_LOST: i32 = 5;
 
 pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Arguments) -> Result<()> {
     let output = cluster.output.trim_end_matches('/').to_owned();
@@ -103,11 +102,13 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
         return print_commands(&hadoop, [submit].into_iter().chain(swap));
     }
 
-    let (status, output_exists) = run_aloud(&hadoop, &submit).context("cannot run hadoop")?;
-    if output_exists && !status.success() {
-        return refuse_existing(&target);
-    } else if !status.success() {
-        return explain_failure(&hadoop, &new, status);
+    let ended = run_aloud(&hadoop, &submit).context("cannot run hadoop")?;
+    if !ended.status.success() {
+        return if ended.output_exists {
+            refuse_existing(&target)
+        } else {
+            explain_failure(&hadoop, &new, &ended)
+        };
     }
     for step in swap {
         hadoop.fs(step).with_context(|| {
@@ -118,19 +119,26 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
     Ok(())
 }
 
-/// Passes Hadoop's messages on, and says whether it refused an existing output, which has no exit
-/// code of its own.
-fn run_aloud(hadoop: &Hadoop, arguments: &[String]) -> Result<(process::ExitStatus, bool)> {
+/// What `hadoop jar` did. Its exit codes do not tell: it has 1 for any exception, too.
+struct Ended {
+    status: process::ExitStatus,
+    output_exists: bool,
+    was_submitted: bool,
+}
+
+/// Runs `hadoop`, and passes its messages on.
+fn run_aloud(hadoop: &Hadoop, arguments: &[String]) -> Result<Ended> {
     let mut child =
         hadoop.command().args(arguments).stdout(io::stderr()).stderr(Stdio::piped()).spawn()?;
-    let mut output_exists = false;
+    let (mut output_exists, mut was_submitted) = (false, false);
     for line in BufReader::new(child.stderr.take().context("no pipe")?).split(b'\n') {
         let line = line?;
         output_exists |=
             line.contains_str("Output directory") && line.contains_str("already exists");
+        was_submitted |= line.contains_str("Running job: job_");
         let _ = io::stderr().write_all(&[&line[..], b"\n"].concat());
     }
-    Ok((child.wait()?, output_exists))
+    Ok(Ended { status: child.wait()?, output_exists, was_submitted })
 }
 
 fn refuse_existing(output: &str) -> Result<()> {
@@ -217,12 +225,13 @@ fn print_commands(hadoop: &Hadoop, commands: impl Iterator<Item = Vec<String>>) 
 }
 
 /// Shows what the tasks said, and removes the folder that the job made: part of a result is none.
-fn explain_failure(hadoop: &Hadoop, output: &str, status: process::ExitStatus) -> Result<()> {
+fn explain_failure(hadoop: &Hadoop, output: &str, ended: &Ended) -> Result<()> {
     let messages = hadoop.fs(&["-cat", &format!("{}/*", error_folder(output))]).unwrap_or_default();
-    // A failed uber task may take its master down with it. Then only a message proves the failure.
-    if status.code() != Some(JOB_FAILED) && (status.code() != Some(JOB_LOST) || messages.is_empty())
-    {
-        bail!("hadoop could not run the job ({status}); see its messages above");
+    // Only the folder of a job that ran is ours. A failed uber task may take its master down with
+    // it, and then only a message proves the failure.
+    let has_failed = ended.was_submitted && ended.status.code() == Some(JOB_FAILED);
+    if ended.status.code().is_none() || (!has_failed && messages.is_empty()) {
+        bail!("hadoop could not run the job ({}); see its messages above", ended.status);
     }
     if let Err(error) = hadoop.fs(&["-rm", "-r", "-f", "-skipTrash", output]) {
         note(format_args!("cannot remove the incomplete output: {error}"));
