@@ -84,7 +84,7 @@ pub fn decode(bytes: Reader) -> Reader {
 pub fn foreign_format(head: &[u8]) -> Option<&'static str> {
     const EXPORT: &str = "this is a workbook or a zip archive; save or unpack it as CSV";
     Some(match head {
-        [b'P', b'A', b'R', b'1', ..=0x1f, ..] => "this is Parquet; export it as CSV or TSV",
+        [b'P', b'A', b'R', b'1', 0..=0x1f, ..] => "this is Parquet; export it as CSV or TSV",
         [b'O', b'R', b'C', rest @ ..] if rest.iter().take(64).any(|&byte| byte < 9) => {
             "this is ORC; export it as CSV or TSV"
         }
