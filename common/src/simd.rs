@@ -146,7 +146,7 @@ impl<'a> From<&'a [u8]> for Padded<'a> {
 #[inline(always)]
 pub fn prefetch_item<T>(item: &T) {
     #[cfg(target_arch = "x86_64")]
-    safe_arch::prefetch_t0(item);
+    safe_arch::prefetch_t1(item);
     #[cfg(not(target_arch = "x86_64"))]
     let _ = item;
 }

@@ -7,7 +7,7 @@ use super::{Measure, Values};
 use crate::simd::{prefetch, prefetch_item};
 
 /// How many states ahead a batch loop starts to load.
-const LOOKAHEAD: usize = 16;
+const LOOKAHEAD: usize = 32;
 
 /// So many bytes of states stay in the cache.
 const CACHED: usize = 1 << 20;

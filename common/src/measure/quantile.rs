@@ -18,6 +18,10 @@ const RELATIVE_ERROR: f64 = 0.009;
 /// Enough for values that span 32 powers of ten; beyond that the error doubles.
 const BUCKETS: u32 = 4096;
 
+/// A bucket with its index, room to grow and a sorted copy. The crate's own estimate cannot be
+/// kept count of, since it grows when a sketch is only read.
+const BUCKET_BYTES: usize = 56;
+
 pub static QUANTILE: Kind = Kind {
     flag: "quantile",
     code: 'q',
@@ -56,7 +60,7 @@ impl Sample {
 impl Measure for Quantile {
     type State = Sample;
 
-    const MAX_HEAP: usize = 16 * BUCKETS as usize;
+    const MAX_HEAP: usize = BUCKET_BYTES * BUCKETS as usize;
 
     fn add(&self, sample: &mut Sample, values: &Values, record: usize) {
         if let Some(number) = &values.numbers[record] {
@@ -119,7 +123,7 @@ impl Measure for Quantile {
 
     fn heap(sample: &Sample) -> usize {
         8 * sample.loose.capacity()
-            + sample.sketch.as_ref().map_or(0, |sketch| sketch.estimated_size())
+            + sample.sketch.as_ref().map_or(0, |sketch| BUCKET_BYTES * sketch.num_retained())
     }
 }
 

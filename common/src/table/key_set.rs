@@ -4,16 +4,19 @@
 //! Siblings share the start of their keys. An entry points to that start in a buffer of prefixes
 //! and holds only the rest, which keeps a listing in a third of the memory.
 
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u32x8};
+use foldhash::fast::RandomState;
 
 use crate::simd::{HALF, Padded, prefetch};
 
 const HEADER: usize = 16;
 
-/// So many bytes of keys stay in the cache.
-const CACHED: usize = 128 << 10;
+/// The entries of a bucket.
+const PLACES: usize = 7;
 
 /// A stretch of the prefix buffer.
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,12 +85,65 @@ impl Entries {
     }
 }
 
+/// Hashes keys, never to the 0 that free places hold.
+#[derive(Default)]
+pub struct KeyHasher(RandomState);
+
+impl KeyHasher {
+    /// Reads 64 bytes at a time, the last ones twice if need be, since a branch on the length
+    /// would be mispredicted for most keys.
+    #[inline(always)]
+    pub fn hash(&self, key: &[u8]) -> u32 {
+        let mut hasher = self.0.build_hasher();
+        match key.len().checked_sub(16) {
+            None => hasher.write(key),
+            Some(last) => {
+                for start in (0..key.len()).step_by(64) {
+                    for offset in [0, 16, 32, 48] {
+                        let bytes =
+                            key[last.min(start + offset)..].first_chunk().unwrap_or(&[0; 16]);
+                        hasher.write_u128(u128::from_le_bytes(*bytes));
+                    }
+                }
+                hasher.write_usize(last);
+            }
+        }
+        (hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32 | 1
+    }
+}
+
+/// One line of the cache. A look-up compares all its hashes at once, so it has no branch that is
+/// hard to predict.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
+struct Bucket {
+    /// With one to spare, which fills a vector.
+    hashes: [u32; PLACES + 1],
+    offsets: [u32; PLACES],
+    len: u32,
+}
+
+impl Bucket {
+    /// A bit for each place that has this hash.
+    #[inline(always)]
+    fn places_of(&self, hash: u32) -> u64 {
+        dispatch!(Level::baseline(), simd => {
+            u32x8::load_array_ref(simd, &self.hashes).simd_eq(hash).to_bitmask()
+        })
+    }
+
+    #[inline(always)]
+    fn is_full(&self) -> bool {
+        self.len as usize >= PLACES
+    }
+}
+
 /// Gives each key an id, counting from 0.
 #[derive(Debug)]
 pub struct KeySet {
-    /// A hash in the high half and an entry's offset in the low one, or 0. Probed linearly, from
-    /// the hash's top bits, so that growing reads and writes in order.
-    slots: Vec<u64>,
+    /// A hash's top bits choose its bucket, so that growing reads and writes in order. What a full
+    /// bucket cannot take goes to the next.
+    buckets: Vec<Bucket>,
     shift: u32,
     len: usize,
     entries: Entries,
@@ -95,7 +151,8 @@ pub struct KeySet {
 
 impl Default for KeySet {
     fn default() -> Self {
-        Self { slots: vec![0; 64], shift: 32 - 6, len: 0, entries: Entries(vec![0]) }
+        let buckets = vec![Bucket::default(); 8];
+        Self { buckets, shift: 32 - 3, len: 0, entries: Entries(vec![0]) }
     }
 }
 
@@ -112,86 +169,85 @@ impl KeySet {
         self.entries.0.len()
     }
 
-    /// The most that the slots take while `more` keys are added.
-    pub fn slot_bytes(&self, more: usize) -> usize {
-        size_of_val(&self.slots[..]) * if self.len + more > self.capacity() { 3 } else { 1 }
+    /// The most that the buckets take while `more` keys are added.
+    pub fn bucket_bytes(&self, more: usize) -> usize {
+        size_of_val(&self.buckets[..]) * if self.len + more > self.capacity() { 3 } else { 1 }
     }
 
-    /// A set that fits the cache stays sparse, since there a collision costs more than a slot.
     fn capacity(&self) -> usize {
-        if self.slots.len() < 1 << 16 { self.slots.len() / 4 } else { self.slots.len() / 10 * 7 }
+        self.buckets.len() * PLACES * 3 / 4
     }
 
-    /// The entries that have this hash.
     #[inline(always)]
-    fn candidates(&self, hash: u32) -> impl Iterator<Item = u32> {
-        let mut index = (hash >> self.shift) as usize;
-        std::iter::from_fn(move || {
-            loop {
-                let slot = Some(self.slots[index]).filter(|&slot| slot != 0)?;
-                index = (index + 1) & (self.slots.len() - 1);
-                if (slot >> 32) as u32 == hash {
-                    return Some(slot as u32);
+    fn home(&self, hash: u32) -> usize {
+        (hash >> self.shift) as usize
+    }
+
+    /// The offset of the first entry that has this hash and `fits`, or 0.
+    #[inline(always)]
+    fn search(&self, hash: u32, mut fits: impl FnMut(u32) -> bool) -> u32 {
+        let mut index = self.home(hash);
+        loop {
+            let bucket = &self.buckets[index];
+            let mut places = bucket.places_of(hash);
+            while places != 0 {
+                let offset = bucket.offsets[places.trailing_zeros() as usize];
+                if fits(offset) {
+                    return offset;
+                }
+                places &= places - 1;
+            }
+            if !bucket.is_full() {
+                return 0;
+            }
+            index = (index + 1) & (self.buckets.len() - 1);
+        }
+    }
+
+    /// Calls `found` on the index and the entry of nearly every key that is here: it tries only the
+    /// first entry that has the key's hash. Returns the hashes.
+    #[inline(always)]
+    pub fn recognize(
+        &self,
+        hasher: &KeyHasher,
+        keys: &[Padded],
+        prefixes: &[u8],
+        mut found: impl FnMut(usize, Entry),
+    ) -> Vec<u32> {
+        const LOOKAHEAD: usize = 32;
+        let (mut hashes, mut offsets) = (vec![0; keys.len()], vec![0; keys.len()]);
+        dispatch!(Level::new(), simd => {
+            for (hash, key) in hashes.iter_mut().zip(keys) {
+                *hash = hasher.hash(key.bytes());
+                prefetch(&self.buckets, self.home(*hash));
+            }
+            for (offset, &hash) in offsets.iter_mut().zip(&hashes) {
+                *offset = self.search(hash, |_| true);
+                self.entries.prefetch(*offset);
+            }
+            for (at, (&offset, &key)) in offsets.iter().zip(keys).enumerate() {
+                if let Some(&ahead @ 1..) = offsets.get(at + LOOKAHEAD) {
+                    let Prefix { start, len } = self.entries.get(ahead).prefix;
+                    prefetch(prefixes, start as usize);
+                    prefetch(prefixes, start as usize + HALF.max(len as usize) - 1);
+                }
+                if offset != 0
+                    && let entry = self.entries.get(offset)
+                    && entry.is(simd, key, prefixes)
+                {
+                    found(at, entry);
                 }
             }
-        })
-    }
-
-    /// Starts to load the slot of a hash.
-    #[inline(always)]
-    pub fn prefetch(&self, hash: u32) {
-        prefetch(&self.slots, (hash >> self.shift) as usize);
-    }
-
-    /// Calls `visit` on the index of each hash, whose slot is being loaded, and on its likely entry.
-    /// Later entries and their prefixes are loaded meanwhile.
-    #[inline(always)]
-    pub fn guess(
-        &self,
-        hashes: &[u32],
-        prefixes: &[u8],
-        mut visit: impl FnMut(usize, Option<Entry>),
-    ) {
-        const STEP: usize = 16;
-        if self.entry_bytes() + prefixes.len() < CACHED {
-            for (index, &hash) in hashes.iter().enumerate() {
-                visit(index, self.candidates(hash).next().map(|offset| self.entries.get(offset)));
-            }
-            return;
-        }
-        let mut offsets = [0; 4 * STEP];
-        for index in 0..hashes.len() + 2 * STEP {
-            if let Some(&hash) = hashes.get(index) {
-                offsets[index % (4 * STEP)] = self.candidates(hash).next().unwrap_or(0);
-                self.entries.prefetch(offsets[index % (4 * STEP)]);
-            }
-            let entry = |index: usize| {
-                Some(offsets[index % (4 * STEP)])
-                    .filter(|&offset| offset != 0)
-                    .map(|offset| self.entries.get(offset))
-            };
-            if let Some(entry) = entry(index.wrapping_sub(STEP)) {
-                prefetch(prefixes, entry.prefix.start as usize);
-                prefetch(
-                    prefixes,
-                    entry.prefix.start as usize + HALF.max(entry.prefix.len as usize) - 1,
-                );
-            }
-            if let Some(due) = index.checked_sub(2 * STEP) {
-                visit(due, entry(due));
-            }
-        }
+        });
+        hashes
     }
 
     #[inline(always)]
     pub fn find(&self, key: Padded, hash: u32, prefixes: &[u8]) -> Option<Entry<'_>> {
-        for offset in self.candidates(hash) {
-            let entry = self.entries.get(offset);
-            if dispatch!(Level::new(), simd => entry.is(simd, key, prefixes)) {
-                return Some(entry);
-            }
-        }
-        None
+        let fits = |offset| dispatch!(Level::new(), simd => self.entries.get(offset).is(simd, key, prefixes));
+        Some(self.search(hash, fits))
+            .filter(|&offset| offset != 0)
+            .map(|offset| self.entries.get(offset))
     }
 
     /// Adds a key that is not there yet, and returns its id.
@@ -202,29 +258,33 @@ impl KeySet {
         }
         let id = self.len as u32;
         self.len += 1;
-        self.place(u64::from(hash) << 32 | self.entries.0.len() as u64);
+        self.place(hash, self.entries.0.len() as u32);
         let header = [id, prefix.start, prefix.len, name.len() as u32].map(u32::to_le_bytes);
         self.entries.0.extend_from_slice(header.as_flattened());
         self.entries.0.extend_from_slice(name);
         id
     }
 
-    #[inline]
-    fn place(&mut self, slot: u64) {
-        let mut index = (slot >> 32 >> self.shift) as usize;
-        while self.slots[index] != 0 {
-            index = (index + 1) & (self.slots.len() - 1);
+    #[inline(always)]
+    fn place(&mut self, hash: u32, offset: u32) {
+        let mut index = self.home(hash);
+        while self.buckets[index].is_full() {
+            index = (index + 1) & (self.buckets.len() - 1);
         }
-        self.slots[index] = slot;
+        let bucket = &mut self.buckets[index];
+        let free = bucket.len as usize;
+        (bucket.hashes[free], bucket.offsets[free]) = (hash, offset);
+        bucket.len += 1;
     }
 
     #[cold]
     fn grow(&mut self) {
-        let doubled = vec![0; 2 * self.slots.len()];
+        let doubled = vec![Bucket::default(); 2 * self.buckets.len()];
         self.shift -= 1;
-        for slot in std::mem::replace(&mut self.slots, doubled) {
-            if slot != 0 {
-                self.place(slot);
+        for bucket in &std::mem::replace(&mut self.buckets, doubled) {
+            for (&hash, &offset) in bucket.hashes.iter().zip(&bucket.offsets[..bucket.len as usize])
+            {
+                self.place(hash, offset);
             }
         }
     }

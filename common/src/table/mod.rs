@@ -20,7 +20,7 @@ use crate::path::Paths;
 use crate::rows::Rows;
 use crate::simd::Padded;
 use crate::strings::Strings;
-use tree::{Lookup, Tree};
+use tree::Tree;
 
 /// The number of records to add at once: enough for their cache misses to overlap, and few enough
 /// to stay in the fastest cache.
@@ -40,7 +40,6 @@ pub struct Table<'a> {
     hierarchy: bool,
     /// For each measure, the heap that descendants would take if no two values were alike.
     inherited: Vec<usize>,
-    lookup: Lookup,
     growth: Vec<Growth>,
 }
 
@@ -52,32 +51,33 @@ impl<'a> Table<'a> {
             slots: if paths.is_some() { 1 } else { schema.scopes() },
             hierarchy: paths.is_some(),
             inherited: vec![0; schema.measures.len()],
-            lookup: Lookup::default(),
             growth: Vec::new(),
         }
     }
 
-    fn locate(&mut self, keys: &Strings) {
-        self.tree.locate(keys, &mut self.lookup);
+    fn locate(&mut self, keys: &Strings) -> Vec<u32> {
+        let ids = self.tree.locate(keys);
+        self.make_room();
+        ids
+    }
+
+    /// Gives new nodes their states.
+    fn make_room(&mut self) {
         let slots = self.tree.nodes.len() * self.slots;
         self.columns.iter_mut().for_each(|column| column.resize(slots));
     }
 
     /// Sets the ids of most keys that the table has, which spares the caller from copying those.
-    #[inline(always)]
-    pub fn recognize<'k>(&mut self, key: impl Fn(usize) -> Padded<'k>, ids: &mut [u32]) {
-        self.tree.recognize(key, &mut self.lookup.hashes, ids);
+    pub fn recognize(&self, keys: &[Padded], ids: &mut [u32]) {
+        self.tree.recognize(keys, ids);
     }
 
     /// Adds a batch of records: the id of each, the keys of those whose id is [`UNKNOWN`], and the
     /// values for each measure.
     pub fn add(&mut self, ids: &mut [u32], keys: &Strings, values: &[Values]) {
         if !keys.is_empty() {
-            self.locate(keys);
-            ids.iter_mut()
-                .filter(|id| **id == UNKNOWN)
-                .zip(&self.lookup.ids)
-                .for_each(|(id, found)| *id = *found);
+            let unknown = ids.iter_mut().filter(|id| **id == UNKNOWN);
+            unknown.zip(self.locate(keys)).for_each(|(id, found)| *id = found);
         }
         for ((column, values), inherited) in
             self.columns.iter_mut().zip(values).zip(&mut self.inherited)
@@ -91,9 +91,8 @@ impl<'a> Table<'a> {
 
     /// Merges rows that already have all their states, into a table without hierarchy.
     pub fn absorb(&mut self, rows: &Rows) {
-        self.locate(&rows.keys);
         let slots = self.slots as u32;
-        let pairs: Vec<_> = (self.lookup.ids.iter().zip(0..))
+        let pairs: Vec<_> = (self.locate(&rows.keys).into_iter().zip(0..))
             .flat_map(|(id, row)| {
                 (0..slots).map(move |scope| (id * slots + scope, row * slots + scope))
             })

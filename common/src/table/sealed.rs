@@ -24,26 +24,31 @@ pub struct Sealed {
 }
 
 impl Sealed {
-    pub fn new(table: Table) -> Self {
+    pub fn new(mut table: Table) -> Self {
+        table.tree.link_folders(0);
+        table.make_room();
         let Table { tree, columns: mut own, slots, hierarchy, .. } = table;
         let Tree { nodes, parents, folders, prefixes, .. } = { tree };
         let entries = nodes.into_entries();
 
         let mut below: Vec<_> = own.iter().map(|column| column.fresh()).collect();
+        let mut levels: Vec<Vec<(u32, u32)>> = Vec::new();
+        for (folder, id) in folders.iter().zip(0..) {
+            levels.resize_with(levels.len().max(folder.level as usize + 1), Vec::new);
+            levels[folder.level as usize].push((parents[folder.node as usize], id));
+        }
         let has_parent = |&(folder, _): &(u32, u32)| folder != NO_FOLDER;
         for (below, own) in below.iter_mut().zip(&mut own).filter(|_| hierarchy) {
             below.resize(folders.len());
             own.settle_all();
             let nodes = parents.iter().copied().zip(0..);
             in_batches(nodes.filter(has_parent), |pairs| below.merge(&**own, pairs));
-            // Backwards, so that a folder is complete before it joins its parent.
-            let upwards = folders
-                .iter()
-                .enumerate()
-                .rev()
-                .map(|(id, folder)| (parents[folder.node as usize], id as u32));
+            // The deepest first, so that a folder is complete before it joins its parent.
+            let upwards = levels.iter().rev().flatten().copied();
             in_batches(upwards.filter(has_parent), |pairs| below.merge_within(pairs));
         }
+
+        drop(levels);
 
         let heap: usize = own.iter().chain(&below).map(|column| column.heap()).sum();
         let row_bytes = 32 * own.len() + heap / parents.len().max(1);
@@ -94,7 +99,7 @@ impl Sealed {
 
     /// Appends the keys of some rows, and their nodes.
     pub fn list(&self, rows: Range<usize>, keys: &mut Strings, nodes: &mut Vec<u32>) {
-        const LOOKAHEAD: usize = 16;
+        const LOOKAHEAD: usize = 32;
         let offsets = &self.order.rows[rows];
         for (index, &offset) in offsets.iter().enumerate() {
             if let Some(&far) = offsets.get(index + 2 * LOOKAHEAD) {

@@ -28,7 +28,7 @@ pub(super) fn run(run: &Run, layout: &Layout, threads: usize) -> Result<Tally> {
             (collector.table(), Batch::new(&plan), Block::default());
         while run.input.next(&mut block, &|text| layout.dialect.cut(text)) {
             let mut reader = Reader::new(&block, layout);
-            while batch.refill(&mut reader, Some(&mut table)) {
+            while batch.refill(&mut reader, Some(&table)) {
                 table.add(&mut batch.ids, &batch.keys, &batch.values);
                 collector.relieve(&mut table)?;
             }

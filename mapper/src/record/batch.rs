@@ -134,12 +134,11 @@ impl<'a> Batch<'a> {
     }
 
     /// Replaces the batch with the next one, and says whether there is one.
-    pub fn refill(&mut self, reader: &mut Reader, mut table: Option<&mut Table>) -> bool {
+    pub fn refill(&mut self, reader: &mut Reader, table: Option<&Table>) -> bool {
         self.truncate(0, 0);
         reader.read(|records, range| {
             let (ids, keys) = (self.ids.len(), self.keys.len());
-            self.take(records, range.clone(), table.as_deref_mut())
-                .inspect_err(|_| self.truncate(ids, keys))?;
+            self.take(records, range.clone(), table).inspect_err(|_| self.truncate(ids, keys))?;
             self.records += range.len() as u64;
             Ok(())
         })
@@ -156,7 +155,7 @@ impl<'a> Batch<'a> {
         &mut self,
         records: &Records,
         range: Range<usize>,
-        table: Option<&mut Table>,
+        table: Option<&Table>,
     ) -> Result<(), Bad> {
         if let [Operand::Ranked(plan)] = &self.plan.operands[..]
             && plan.reads_bags()
@@ -197,12 +196,12 @@ impl<'a> Batch<'a> {
         records: &Records,
         range: Range<usize>,
         column: usize,
-        table: &mut Table,
+        table: &Table,
     ) -> Result<(), Bad> {
         let (before, field) = (self.ids.len(), records.column(column));
         self.ids.resize(before + range.len(), UNKNOWN);
         let ids = &mut self.ids[before..];
-        table.recognize(|index| field(range.start + index), ids);
+        table.recognize(&range.clone().map(field).collect::<Vec<_>>(), ids);
         self.wanted.clear();
         if ids.contains(&UNKNOWN) {
             self.wanted.extend(

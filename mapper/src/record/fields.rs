@@ -83,6 +83,7 @@ impl<'a> Records<'a> {
     #[inline(always)]
     pub fn column<'s>(&'s self, column: usize) -> impl Fn(usize) -> Padded<'s> + Copy {
         let (text, spans) = (self.text, &self.columns[column][..]);
+        #[inline(always)]
         move |index| match spans[index] {
             Span { start, end } if end & COPIED == 0 => text.slice(start as usize, end as usize),
             span => self.copy_of(span).into(),
