@@ -7,7 +7,7 @@ use crate::measure::{Cells, Column};
 use crate::strings::Strings;
 
 /// The cells of one line hold about this much at most, which keeps it under 1 MiB.
-pub const LINE_CELLS: usize = 256 << 10;
+const LINE_CELLS: usize = 256 << 10;
 
 /// Keys and states. Row `r` has the slots from `r * scopes` on in every column.
 pub struct Rows<'a> {
@@ -41,6 +41,13 @@ impl<'a> Rows<'a> {
         if self.keys.len() > self.room {
             self.make_room(self.room + 256);
         }
+    }
+
+    /// Replaces all rows with empty ones for these keys.
+    pub fn reset(&mut self, keys: Strings) {
+        self.make_room(0);
+        self.make_room(keys.len());
+        self.keys = keys;
     }
 
     fn make_room(&mut self, rows: usize) {
@@ -78,33 +85,42 @@ impl<'a> Rows<'a> {
         cells.next().is_none()
     }
 
-    /// Writes the first `rows` rows as lines, and returns how many lines that took: a state that
-    /// overfills `line_cells` bytes spans several.
-    pub fn encode(&mut self, rows: usize, line_cells: usize, out: &mut Vec<u8>) -> usize {
-        let width = self.columns.len() * self.scopes;
-        let mut cells = Cells { line: out, limit: line_cells / width, overflow: Vec::new() };
-        let mut overflow = Vec::new();
-        let mut lines = rows;
-        for (row, key) in self.keys.iter().take(rows).enumerate() {
-            cells.line.extend_from_slice(key);
-            for (index, column) in self.columns.iter_mut().enumerate() {
-                for scope in 0..self.scopes {
-                    cells.line.push(b'\t');
-                    column.encode(row * self.scopes + scope, &mut cells);
-                    if !cells.overflow.is_empty() {
-                        let position = index * self.scopes + scope;
-                        overflow.extend(cells.overflow.drain(..).map(|cell| (position, cell)));
-                    }
+    /// Appends a tab and a cell for each state of a row. Returns what overfills `limit` bytes a
+    /// cell: further cells, each with its place in a line.
+    #[inline]
+    pub fn encode_cells(
+        &mut self,
+        row: usize,
+        limit: usize,
+        out: &mut Vec<u8>,
+    ) -> Vec<(usize, Vec<u8>)> {
+        let (mut cells, mut more) = (Cells { line: out, limit, overflow: Vec::new() }, Vec::new());
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            for scope in 0..self.scopes {
+                cells.line.push(b'\t');
+                column.encode(row * self.scopes + scope, &mut cells);
+                if !cells.overflow.is_empty() {
+                    let place = index * self.scopes + scope;
+                    more.extend(cells.overflow.drain(..).map(|cell| (place, cell)));
                 }
             }
-            cells.line.extend_from_slice(self.schema.ending());
-            cells.line.push(b'\n');
-            while let Some((position, cell)) = overflow.pop() {
-                let (before, after) =
-                    (vec![b'\t'; position + 1], vec![b'\t'; width - position - 1]);
-                cells
-                    .line
-                    .extend([key, &before, &cell, &after, self.schema.ending(), b"\n"].concat());
+        }
+        more
+    }
+
+    /// Writes the first `rows` rows as lines, and returns how many lines that took: a large state
+    /// spans several.
+    pub fn encode(&mut self, rows: usize, out: &mut Vec<u8>) -> usize {
+        let (width, ending) = (self.columns.len() * self.scopes, self.schema.ending());
+        let (limit, mut lines) = (LINE_CELLS / width, rows);
+        for row in 0..rows {
+            out.extend_from_slice(self.keys.get(row));
+            let more = self.encode_cells(row, limit, out);
+            out.extend_from_slice(ending);
+            out.push(b'\n');
+            for (place, cell) in more {
+                let (before, after) = (b"\t".repeat(place + 1), b"\t".repeat(width - place - 1));
+                out.extend([self.keys.get(row), &before, &cell, &after, ending, b"\n"].concat());
                 lines += 1;
             }
         }

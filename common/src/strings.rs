@@ -17,6 +17,13 @@ impl Default for Strings {
 }
 
 impl Strings {
+    /// No strings yet, with room for so many of so many bytes in all.
+    pub fn with_capacity(len: usize, size: usize) -> Self {
+        let mut strings = Self { bytes: Vec::with_capacity(size), ..Self::default() };
+        strings.bounds.reserve(len);
+        strings
+    }
+
     /// The number of closed strings.
     #[inline]
     pub fn len(&self) -> usize {
@@ -87,6 +94,33 @@ impl Strings {
     pub fn repeat_last(&mut self) {
         self.bytes.extend_from_within(self.bounds[self.len() - 1]..);
         self.close();
+    }
+
+    /// The bytes of all strings.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Of sorted strings, how many are not above `last`.
+    pub fn count_through(&self, last: &[u8]) -> usize {
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.get(middle) <= last { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+
+    /// Moves the first `len` strings to a list of their own.
+    pub fn take_first(&mut self, len: usize) -> Self {
+        let first = Self {
+            bytes: self.bytes.drain(..self.bounds[len]).as_slice().to_vec(),
+            bounds: self.bounds[..=len].to_vec(),
+        };
+        self.bounds.drain(..len);
+        self.bounds.iter_mut().for_each(|bound| *bound -= first.size());
+        first
     }
 
     /// Keeps the first `len` strings at most, and nothing of an open one.

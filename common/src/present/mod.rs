@@ -16,7 +16,7 @@ use crate::escape::{JOIN, printable};
 use crate::job::{Format, Job};
 use crate::line::Schema;
 use crate::output::Output;
-use crate::rows::{LINE_CELLS, Rows};
+use crate::rows::Rows;
 use crate::system::exit::note;
 use crate::system::task;
 use crate::table::Sink;
@@ -96,7 +96,7 @@ impl Sink for Printer<'_> {
     fn format(&self, rows: &mut Rows, count: usize, out: &mut Vec<u8>) -> Result<()> {
         let mut written = count;
         match &self.form {
-            Form::Lines => written = rows.encode(count, LINE_CELLS, out),
+            Form::Lines => written = rows.encode(count, out),
             Form::Rollup(form) => form.write(rows, count, out),
             Form::Rank(form) => {
                 if let Some(key) = rows.keys.last() {

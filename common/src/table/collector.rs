@@ -8,10 +8,9 @@ use anyhow::Result;
 use super::Table;
 use super::merge::{MIN_LOOK_AHEAD, Run, Sink, merge};
 use super::sealed::Sealed;
-use super::spill::{Spill, SpillFile, SpillReader};
+use super::spill::{READ_BYTES, Spill, SpillFile, SpillReader, SpillWriter};
 use crate::line::Schema;
 use crate::path::Paths;
-use crate::rows::Rows;
 use crate::system::Resources;
 use crate::system::parallel::lock;
 
@@ -88,8 +87,8 @@ impl<'a> Collector<'a> {
         if flushes == 0 {
             return Ok(0);
         }
-        // A round holds each line about four times: read, decoded, merged and formatted.
-        let need = |spill: &Spill| 4 * threads * (MIN_LOOK_AHEAD + spill.longest_line);
+        // A round holds each row about four times: read, decoded, merged and formatted.
+        let need = |spill: &Spill| READ_BYTES + 4 * threads * (MIN_LOOK_AHEAD + spill.longest_row);
         let total_need = || lock(&self.spills).iter().map(need).sum::<usize>();
         let file = lock(&self.spill_file).clone();
         let read = |spill| {
@@ -126,25 +125,9 @@ impl<'a> Collector<'a> {
             Some(file) => file.clone(),
             none => none.insert(Arc::new(SpillFile::create()?)).clone(),
         };
-        let sink = SpillSink { file, spill: Mutex::default() };
-        merge(runs, self.schema, threads, self.resources.memory, &sink)?;
-        lock(&self.spills).push(std::mem::take(&mut lock(&sink.spill)));
+        let writer = SpillWriter::new(&file);
+        merge(runs, self.schema, threads, self.resources.memory, &writer)?;
+        lock(&self.spills).push(writer.finish());
         Ok(())
-    }
-}
-
-struct SpillSink {
-    file: Arc<SpillFile>,
-    spill: Mutex<Spill>,
-}
-
-impl Sink for SpillSink {
-    fn format(&self, rows: &mut Rows, count: usize, out: &mut Vec<u8>) -> Result<()> {
-        rows.encode(count, usize::MAX, out);
-        Ok(())
-    }
-
-    fn write(&self, lines: &[u8]) -> Result<()> {
-        self.file.append(&mut lock(&self.spill), lines)
     }
 }

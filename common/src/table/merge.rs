@@ -8,8 +8,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 
 use super::sealed::Sealed;
-use super::spill::SpillReader;
-use crate::input::lines;
+use super::spill::{SpillReader, SpilledRows};
 use crate::line::Schema;
 use crate::rows::Rows;
 use crate::strings::Strings;
@@ -33,7 +32,7 @@ pub enum Run<'a> {
 /// One run's share of a round.
 enum Share<'a> {
     Memory(&'a Sealed, Range<usize>),
-    Lines(Vec<u8>),
+    Disk(SpilledRows),
 }
 
 impl<'a> Run<'a> {
@@ -54,7 +53,7 @@ impl<'a> Run<'a> {
                 let end = table.end_through(rows.clone(), last);
                 Share::Memory(table, std::mem::replace(&mut rows.start, end)..end)
             }
-            Self::Disk(reader) => Share::Lines(reader.take_through(last)),
+            Self::Disk(reader) => Share::Disk(reader.take_through(last)),
         }
     }
 }
@@ -82,95 +81,73 @@ pub fn merge(
             .map(|last| runs.iter_mut().map(|run| run.take_through(&last)).collect::<Vec<_>>()))
     };
     let worker = || {
-        let mut round = Round { rows: Rows::new(schema), keys: Strings::default() };
+        let mut rows = Rows::new(schema);
         move |shares: Vec<Share>, out: &mut Vec<u8>| {
-            round.merge(&shares)?;
-            round.rows.check_size(memory)?;
-            let count = round.rows.keys.len();
-            sink.format(&mut round.rows, count, out)
+            merge_round(shares, &mut rows)?;
+            rows.check_size(memory)?;
+            let count = rows.keys.len();
+            sink.format(&mut rows, count, out)
         }
     };
     parallel::in_order(threads, next_round, worker, |bytes| sink.write(bytes))
 }
 
-struct Round<'a> {
-    rows: Rows<'a>,
-    /// The keys of all shares, one share after the other.
-    keys: Strings,
+/// Where the states of a share's keys are.
+enum States<'a> {
+    Nodes(&'a Sealed, Vec<u32>),
+    Cells(Strings),
 }
 
-impl Round<'_> {
-    fn merge(&mut self, shares: &[Share]) -> Result<()> {
-        self.rows.clear();
-        self.keys.truncate(0);
-        let (mut nodes, mut cells, mut ends) = (Vec::new(), Vec::new(), Vec::new());
-        for share in shares {
-            match share {
-                Share::Memory(table, rows) => table.list(rows.clone(), &mut self.keys, &mut nodes),
-                Share::Lines(text) => {
-                    for line in lines(text) {
-                        let (key, line_cells) = self.rows.schema.split(line)?;
-                        self.keys.push(key);
-                        cells.push(line_cells);
-                    }
-                }
-            }
-            ends.push(self.keys.len());
+fn merge_round(shares: Vec<Share>, rows: &mut Rows) -> Result<()> {
+    let list = |share| match share {
+        Share::Memory(table, rows) => {
+            let (keys, nodes) = table.list(rows);
+            (keys, States::Nodes(table, nodes))
         }
-
-        let targets = self.make_rows(&ends);
-        let (mut nodes, mut cells, mut start) = (&nodes[..], cells.into_iter(), 0);
-        for (share, end) in shares.iter().zip(ends) {
-            let targets = &targets[std::mem::replace(&mut start, end)..end];
-            match share {
-                Share::Memory(table, _) => {
-                    table.merge_into(
-                        nodes.split_off(..targets.len()).unwrap_or_default(),
-                        targets,
-                        &mut self.rows,
-                    );
-                }
-                Share::Lines(_) => {
-                    for (&row, cells) in targets.iter().zip(&mut cells) {
-                        ensure!(
-                            self.rows.decode(row as usize, cells),
-                            "a temporary file was damaged"
-                        );
-                    }
+        Share::Disk(SpilledRows { keys, cells }) => (keys, States::Cells(cells)),
+    };
+    let (keys, states): (Vec<_>, Vec<_>) =
+        shares.into_iter().map(list).filter(|(keys, _)| !keys.is_empty()).unzip();
+    let (keys, targets) = unite(keys);
+    rows.reset(keys);
+    let mut rest = &targets[..];
+    let mut next = |len| rest.split_off(..len).unwrap_or_default();
+    for states in states {
+        match states {
+            States::Nodes(table, nodes) => table.merge_into(&nodes, next(nodes.len()), rows),
+            States::Cells(cells) => {
+                for (&row, cells) in next(cells.len()).iter().zip(cells.iter()) {
+                    ensure!(rows.decode(row as usize, cells), "a temporary file was damaged");
                 }
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// Makes a row for each different key, in order, and returns the row of every key.
-    fn make_rows(&mut self, ends: &[usize]) -> Vec<u32> {
-        let mut start = 0;
-        let mut lists: Vec<Vec<(&[u8], u32)>> = (ends.iter())
-            .map(|&end| {
-                (std::mem::replace(&mut start, end)..end)
-                    .map(|index| (self.keys.get(index), index as u32))
-                    .collect()
-            })
-            .collect();
-        lists.retain(|list| !list.is_empty());
-        while lists.len() > 1 {
-            let mut pairs = lists.into_iter();
-            lists = std::iter::from_fn(|| {
-                Some(merge_two(pairs.next()?, &pairs.next().unwrap_or_default()))
-            })
-            .collect();
-        }
-        let mut targets = vec![0; self.keys.len()];
-        let mut previous = None;
-        for (key, index) in lists.pop().unwrap_or_default() {
-            if previous.replace(key) != Some(key) {
-                self.rows.push(key);
-            }
-            targets[index as usize] = self.rows.keys.len() as u32 - 1;
-        }
-        targets
+/// The different keys of some sorted lists, in order, and where each key of each list stands there.
+fn unite(mut lists: Vec<Strings>) -> (Strings, Vec<u32>) {
+    let mut targets: Vec<_> = (0..lists.iter().map(Strings::len).sum::<usize>() as u32).collect();
+    if let [only] = &mut lists[..] {
+        return (std::mem::take(only), targets);
     }
+    let mut united = Strings::with_capacity(targets.len(), lists.iter().map(Strings::size).sum());
+    let mut indexes = 0..;
+    let mut lists: Vec<Vec<_>> =
+        lists.iter().map(|keys| keys.iter().zip(&mut indexes).collect()).collect();
+    while lists.len() > 1 {
+        let mut pairs = lists.into_iter();
+        let next = || Some(merge_two(pairs.next()?, &pairs.next().unwrap_or_default()));
+        lists = std::iter::from_fn(next).collect();
+    }
+    let mut previous = None;
+    for (key, index) in lists.pop().unwrap_or_default() {
+        if previous.replace(key) != Some(key) {
+            united.push(key);
+        }
+        targets[index as usize] = united.len() as u32 - 1;
+    }
+    (united, targets)
 }
 
 /// Picks without a branch, since which list has the next key cannot be predicted.

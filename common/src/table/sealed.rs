@@ -97,10 +97,12 @@ impl Sealed {
             })
     }
 
-    /// Appends the keys of some rows, and their nodes.
-    pub fn list(&self, rows: Range<usize>, keys: &mut Strings, nodes: &mut Vec<u32>) {
+    /// The keys of some rows, and their nodes.
+    pub fn list(&self, rows: Range<usize>) -> (Strings, Vec<u32>) {
         const LOOKAHEAD: usize = 32;
         let offsets = &self.order.rows[rows];
+        let mut keys = Strings::with_capacity(offsets.len(), 128 * offsets.len());
+        let mut nodes = Vec::with_capacity(offsets.len());
         for (index, &offset) in offsets.iter().enumerate() {
             if let Some(&far) = offsets.get(index + 2 * LOOKAHEAD) {
                 self.entries.prefetch(far);
@@ -113,6 +115,7 @@ impl Sealed {
             keys.push(entry.name.bytes());
             nodes.push(entry.id);
         }
+        (keys, nodes)
     }
 
     /// Merges the states of each node into its target among `rows`.

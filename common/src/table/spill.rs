@@ -1,116 +1,171 @@
-//! Sorted runs on disk, as lines. They share one file that has no name, so any number of runs
-//! takes one descriptor and nothing outlives the process.
+//! Sorted runs on disk. They share one file that has no name, so any number of runs takes one
+//! descriptor and nothing outlives the process.
+//!
+//! A row is four bytes that say how much its key shares with the one before, then the rest of the
+//! key, and the cells as in a line. For a listing that is a quarter of the size of lines.
 
 use std::collections::VecDeque;
 use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
-use bstr::ByteSlice;
+
+use super::Sink;
+use crate::rows::Rows;
+use crate::strings::Strings;
+use crate::system::parallel::lock;
+
+/// How much of a run is read at once.
+pub const READ_BYTES: usize = 16 << 10;
+
+fn failure() -> String {
+    let folder = std::env::temp_dir();
+    format!(
+        "cannot spill to {}; set TMPDIR to a folder with room, or raise --memory",
+        folder.display()
+    )
+}
 
 pub struct SpillFile {
     file: File,
     len: AtomicU64,
 }
 
-/// One run: a line for each key, in order.
-#[derive(Debug, Default)]
-pub struct Spill {
-    extents: VecDeque<Range<u64>>,
-    /// No line is longer, unless it is short anyway.
-    pub longest_line: usize,
-}
-
-fn failure() -> String {
-    format!(
-        "cannot spill to {}; set TMPDIR to a folder with room, or raise --memory",
-        std::env::temp_dir().display()
-    )
-}
-
 impl SpillFile {
     pub fn create() -> Result<Self> {
         Ok(Self { file: tempfile::tempfile().with_context(failure)?, len: AtomicU64::new(0) })
     }
+}
 
-    pub fn append(&self, spill: &mut Spill, lines: &[u8]) -> Result<()> {
-        let start = self.len.fetch_add(lines.len() as u64, Ordering::Relaxed);
-        spill.extents.push_back(start..start + lines.len() as u64);
-        // A line that is long enough to matter leaves a whole page without a line end.
-        let mut unbroken = 0;
-        for page in lines.chunks(4096) {
-            unbroken = if page.find_byte(b'\n').is_some() { 0 } else { unbroken + page.len() };
-            spill.longest_line = spill.longest_line.max(unbroken);
-        }
-        self.file.write_all_at(lines, start).with_context(failure)
+/// One run: a row for each key, in order.
+#[derive(Default)]
+pub struct Spill {
+    extents: VecDeque<Range<u64>>,
+    pub longest_row: usize,
+}
+
+/// Writes a run.
+pub struct SpillWriter<'a> {
+    file: &'a SpillFile,
+    extents: Mutex<VecDeque<Range<u64>>>,
+    longest_row: AtomicUsize,
+}
+
+impl<'a> SpillWriter<'a> {
+    pub fn new(file: &'a SpillFile) -> Self {
+        Self { file, extents: Mutex::default(), longest_row: AtomicUsize::new(0) }
     }
+
+    pub fn finish(self) -> Spill {
+        let extents = std::mem::take(&mut *lock(&self.extents));
+        Spill { extents, longest_row: self.longest_row.into_inner() }
+    }
+}
+
+impl Sink for SpillWriter<'_> {
+    fn format(&self, rows: &mut Rows, count: usize, out: &mut Vec<u8>) -> Result<()> {
+        let mut longest = 0;
+        for row in 0..count {
+            let (key, start) = (rows.keys.get(row), out.len());
+            let shared = row.checked_sub(1).map_or(0, |last| shared_len(rows.keys.get(last), key));
+            out.extend_from_slice(&(shared as u32).to_le_bytes());
+            out.extend_from_slice(&key[shared..]);
+            rows.encode_cells(row, usize::MAX, out);
+            out.push(b'\n');
+            longest = longest.max(shared + out.len() - start);
+        }
+        self.longest_row.fetch_max(longest, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn write(&self, rows: &[u8]) -> Result<()> {
+        let start = self.file.len.fetch_add(rows.len() as u64, Ordering::Relaxed);
+        lock(&self.extents).push_back(start..start + rows.len() as u64);
+        self.file.file.write_all_at(rows, start).with_context(failure)
+    }
+}
+
+/// How many bytes two keys share at their start, give or take the last few.
+fn shared_len(a: &[u8], b: &[u8]) -> usize {
+    let words = |key| <[u8]>::as_chunks(key).0.iter().map(|&word| u64::from_le_bytes(word));
+    let mut len = 0;
+    for (a, b) in words(a).zip(words(b)) {
+        len += (a ^ b).trailing_zeros() as usize / 8;
+        if a != b {
+            break;
+        }
+    }
+    len
+}
+
+/// Some rows of a run.
+#[derive(Default)]
+pub struct SpilledRows {
+    pub keys: Strings,
+    pub cells: Strings,
 }
 
 /// Reads a run from its start.
 pub struct SpillReader<'a> {
-    file: &'a SpillFile,
-    unread: Spill,
-    buffer: Vec<u8>,
+    unread: BufReader<Extents<'a>>,
+    in_sight: SpilledRows,
+    /// The key that was read last.
+    key: Vec<u8>,
 }
 
 impl<'a> SpillReader<'a> {
     pub fn new(file: &'a SpillFile, spill: Spill) -> Self {
-        Self { file, unread: spill, buffer: Vec::new() }
+        let unread = BufReader::with_capacity(READ_BYTES, Extents(&file.file, spill.extents));
+        Self { unread, in_sight: SpilledRows::default(), key: Vec::new() }
     }
 
     /// Reads about `bytes` ahead, and returns the last key there, unless the run is used up.
     pub fn look_ahead(&mut self, bytes: usize) -> Result<Option<Vec<u8>>> {
-        let mut wanted = bytes;
-        loop {
-            while self.buffer.len() < wanted
-                && let Some(extent) = self.unread.extents.front_mut()
-            {
-                let (start, len) = (self.buffer.len(), (extent.end - extent.start) as usize);
-                let len = len.min(wanted - start);
-                self.buffer.resize(start + len, 0);
-                self.file
-                    .file
-                    .read_exact_at(&mut self.buffer[start..], extent.start)
-                    .with_context(failure)?;
-                extent.start += len as u64;
-                self.unread.extents.pop_front_if(|extent| extent.is_empty());
-            }
-            match self.buffer.rfind_byte(b'\n') {
-                Some(end) => {
-                    return Ok(Some(key_at(&self.buffer, line_start(&self.buffer, end)).to_vec()));
-                }
-                None if self.unread.extents.is_empty() => return Ok(None),
-                None => wanted += wanted / 2,
-            }
-        }
+        while self.in_sight.keys.size() + self.in_sight.cells.size() < bytes
+            && self.read_row().with_context(failure)?
+        {}
+        Ok(self.in_sight.keys.last().map(<[u8]>::to_vec))
     }
 
-    /// Takes the lines read so far whose keys are not above `last`.
-    pub fn take_through(&mut self, last: &[u8]) -> Vec<u8> {
-        let (mut low, mut high) = (0, line_start(&self.buffer, self.buffer.len()));
-        while low < high {
-            let start = line_start(&self.buffer, low.midpoint(high));
-            if key_at(&self.buffer, start) <= last {
-                low = self.buffer[start..].find_byte(b'\n').map_or(high, |end| start + end + 1);
-            } else {
-                high = start;
-            }
+    fn read_row(&mut self) -> io::Result<bool> {
+        if self.unread.fill_buf()?.is_empty() {
+            return Ok(false);
         }
-        if low == 0 {
-            return Vec::new();
-        }
-        let rest = self.buffer.split_off(low);
-        std::mem::replace(&mut self.buffer, rest)
+        let (SpilledRows { keys, cells }, mut shared) = (&mut self.in_sight, [0; 4]);
+        self.unread.read_exact(&mut shared)?;
+        self.key.truncate(u32::from_le_bytes(shared) as usize);
+        self.unread.read_until(b'\t', &mut self.key)?;
+        self.key.pop();
+        keys.push(&self.key);
+        self.unread.read_until(b'\n', cells.open())?;
+        cells.open().pop();
+        cells.close();
+        Ok(true)
+    }
+
+    /// Takes the rows in sight whose keys are not above `last`.
+    pub fn take_through(&mut self, last: &[u8]) -> SpilledRows {
+        let SpilledRows { keys, cells } = &mut self.in_sight;
+        let count = keys.count_through(last);
+        SpilledRows { keys: keys.take_first(count), cells: cells.take_first(count) }
     }
 }
 
-fn line_start(lines: &[u8], within: usize) -> usize {
-    lines[..within].rfind_byte(b'\n').map_or(0, |end| end + 1)
-}
+/// Parts of a file, as one stream.
+struct Extents<'a>(&'a File, VecDeque<Range<u64>>);
 
-fn key_at(lines: &[u8], start: usize) -> &[u8] {
-    let line = &lines[start..];
-    &line[..line.find_byte(b'\t').unwrap_or(0)]
+impl Read for Extents<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Self(file, extents) = self;
+        while extents.pop_front_if(|extent| extent.is_empty()).is_some() {}
+        let Some(extent) = extents.front_mut() else { return Ok(0) };
+        let len = buffer.len().min((extent.end - extent.start) as usize);
+        file.read_exact_at(&mut buffer[..len], extent.start)?;
+        extent.start += len as u64;
+        Ok(len)
+    }
 }
