@@ -142,7 +142,8 @@ impl<'a> From<&'a [u8]> for Padded<'a> {
     }
 }
 
-/// Starts to load an item into the cache.
+/// Starts to load an item into the second cache, which has room for twice as many loads under way
+/// as the first.
 #[inline(always)]
 pub fn prefetch_item<T>(item: &T) {
     #[cfg(target_arch = "x86_64")]

@@ -1,5 +1,5 @@
 //! A hash set of keys, built for look-ups in batches: each step of a batch starts to load what
-//! the next step needs, so that cache misses overlap.
+//! the next step needs, so that cache misses overlap. Loops that do nothing else overlap the most.
 //!
 //! Siblings share the start of their keys. An entry points to that start in a buffer of prefixes
 //! and holds only the rest, which keeps a listing in a third of the memory.
@@ -214,23 +214,22 @@ impl KeySet {
         prefixes: &[u8],
         mut found: impl FnMut(usize, Entry),
     ) -> Vec<u32> {
-        const LOOKAHEAD: usize = 32;
         let (mut hashes, mut offsets) = (vec![0; keys.len()], vec![0; keys.len()]);
         dispatch!(Level::new(), simd => {
             for (hash, key) in hashes.iter_mut().zip(keys) {
                 *hash = hasher.hash(key.bytes());
-                prefetch(&self.buckets, self.home(*hash));
             }
+            hashes.iter().for_each(|&hash| prefetch(&self.buckets, self.home(hash)));
             for (offset, &hash) in offsets.iter_mut().zip(&hashes) {
                 *offset = self.search(hash, |_| true);
-                self.entries.prefetch(*offset);
+            }
+            offsets.iter().for_each(|&offset| self.entries.prefetch(offset));
+            for &offset in offsets.iter().filter(|&&offset| offset != 0) {
+                let Prefix { start, len } = self.entries.get(offset).prefix;
+                prefetch(prefixes, start as usize);
+                prefetch(prefixes, start as usize + HALF.max(len as usize) - 1);
             }
             for (at, (&offset, &key)) in offsets.iter().zip(keys).enumerate() {
-                if let Some(&ahead @ 1..) = offsets.get(at + LOOKAHEAD) {
-                    let Prefix { start, len } = self.entries.get(ahead).prefix;
-                    prefetch(prefixes, start as usize);
-                    prefetch(prefixes, start as usize + HALF.max(len as usize) - 1);
-                }
                 if offset != 0
                     && let entry = self.entries.get(offset)
                     && entry.is(simd, key, prefixes)
