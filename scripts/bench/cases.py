@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from queries import Rank, Rollup, Sql, both
+from queries import BAGS, CHILDREN, EXPAND, MERGE, RANK, Query, Rollup, Sql, both, parent
 
 PLAIN = "--count --sum 3"
 M = 1_000_000
@@ -13,14 +13,13 @@ class Case:
     shape: str
     records: int
     options: str = PLAIN
-    query: Rollup | Rank = field(default_factory=Rollup)
+    query: Rollup | Query = field(default_factory=Rollup)
 
 
 def texts(names: str) -> str:
     return ", ".join(f"{name} String" for name in names.split())
 
 
-PARENT = Sql("parse_dirpath(@)", "substring(@, 1, length(@) - length(basename(@)) - 1)")
 VISITS = "client String, path String, amount Int64"
 
 CASES = {
@@ -56,8 +55,8 @@ CASES = {
             + texts("names space mode owner team"),
             "\t",
             Sql(
-                f"if(mode >= 'd', path, {PARENT.duckdb.replace('@', 'path')})",
-                f"if(mode >= 'd', path, {PARENT.clickhouse.replace('@', 'path')})",
+                f"if(mode >= 'd', path, {parent('path').duckdb})",
+                f"if(mode >= 'd', path, {parent('path').clickhouse})",
             ),
         ),
     ),
@@ -83,10 +82,28 @@ CASES = {
             (("count", "*"), ("sum", "size"), ("sum", "0"), ("sum", "0"), ("mean", "size")),
             f"{texts('bucket name')}, size Int64, {texts('modified etag class')}",
             path=Sql(
-                f"'/' || url_decode({PARENT.duckdb.replace('@', 'name')})",
-                f"'/' || decodeURLFormComponent({PARENT.clickhouse.replace('@', 'name')})",
+                f"'/' || url_decode({parent('name').duckdb})",
+                f"'/' || decodeURLFormComponent({parent('name').clickhouse})",
             ),
         ),
+    ),
+    "cloudfront": Case(
+        "cloudfront",
+        5 * M,
+        "--preset cloudfront",
+        Rollup(
+            (("count", "*"), ("sum", "size"), ("approx", "client"), ("sum", "(status >= 400)::Int32")),
+            f"{texts('day moment edge')}, size Int64, {texts('client method host stem')}, status Int64, "
+            + texts(" ".join(f"c{number}" for number in range(24))),
+            "\t",
+            Sql("url_decode(stem)", "decodeURLComponent(stem)"),
+        ),
+    ),
+    "folded": Case(
+        "folded",
+        20 * M,
+        "--preset folded",
+        Rollup((("sum", "amount"),), "path String, amount Int64", " ", separator=";"),
     ),
     "ledger": Case(
         "ledger",
@@ -106,6 +123,10 @@ CASES = {
     ),
     "distinct": Case("visits", 5 * M, "--distinct 1", Rollup((("distinct", "client"),), VISITS)),
     "quantile": Case("visits", 5 * M, "--quantile 0.5:3", Rollup((("quantile", "amount"),), VISITS)),
-    "rank-1k": Case("few-groups", 20 * M, "rank --top 10", Rank()),
-    "rank-1m": Case("many-groups", 20 * M, "rank --top 10", Rank()),
+    "rank-1k": Case("few-groups", 20 * M, "rank --top 10", RANK),
+    "rank-1m": Case("many-groups", 20 * M, "rank --top 10", RANK),
+    "children": Case("result", 5 * M, "rank --preset result --by 7 --values 1 --top 10", CHILDREN),
+    "bags": Case("bags", 2 * M, "--preset pig-bag", BAGS),
+    "merge": Case("stored", 10 * M, "merge", MERGE),
+    "expand": Case("hot", 2 * M, "expand", EXPAND),
 }

@@ -63,6 +63,10 @@ class Input:
         """20,000 nodes with Zipf traffic: a site's sections."""
         return self.batches(self.tree(20_000, **tree), zipf=True)
 
+    def wide(self) -> Iterator[pl.DataFrame]:
+        """A node for every ten records, with even traffic."""
+        return self.batches(self.tree(self.records // 10))
+
     def files(self) -> Iterator[pl.DataFrame]:
         """Each record has its own leaf, in no order: a listing."""
         leaf = pl.format("{}/part-{}.orc", PATH, ID.cast(pl.String).str.zfill(8))
@@ -124,13 +128,15 @@ STATUS = pl.when(scattered(30) == 0).then(404).otherwise(200)
 MONEY = pl.format("{}.{}", AMOUNT // 100 - 20, (AMOUNT % 100).cast(pl.String).str.zfill(2))
 AGENT = '"-" "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"'
 REQUEST = pl.format('"GET {}{} HTTP/1.1"', PATH, pl.when(ID % 5 == 0).then(pl.lit("?q=/x")).otherwise(pl.lit("")))
+GROUP = pl.format("g{}", ID.hash())
+TUPLES = [pl.format("({},{},i{})", GROUP, AMOUNT // place, ID + place) for place in range(1, 11)]
 GZIP = "gzip -1 < plain > input"
 LONG = [syllable * 13 for syllable in SYLLABLES]
 FOREIGN = [*"日本語目録жизньéüßø", "😀"]
 
 SHAPES: dict[str, Shape] = {
     "hot": csv(Input.hot),
-    "wide": csv(lambda source: source.batches(source.tree(source.records // 10))),
+    "wide": csv(Input.wide),
     "files": csv(Input.files),
     "debian": csv(debian),
     "deep": csv(lambda source: source.hot(depth=40, syllables=list("abcdefghijklmnop"))),
@@ -165,8 +171,18 @@ SHAPES: dict[str, Shape] = {
         ),
         GZIP,
     ),
+    "cloudfront": csv(
+        Input.hot,
+        *(moment("%F"), moment("%T"), pl.lit("LAX1"), AMOUNT, CLIENT, *constant("GET", "cdn.example.org")),
+        *(PATH.str.replace("_", "%20"), STATUS, *constant("-", "Mozilla/5.0%20(X11)", *["-", "Hit"] * 11)),
+        separator="\t",
+    ),
+    "folded": csv(Input.hot, PATH.str.slice(1).str.replace_all("/", ";"), AMOUNT, separator=" "),
     "ledger": csv(lambda source: source.batches(source.tree(2_000), zipf=True), moment("%F"), PATH, MONEY),
     "visits": csv(Input.hot, CLIENT, PATH, AMOUNT),
     "few-groups": csv(Input.hot, pl.format("g{}", scattered(1_000)), AMOUNT, pl.format("i{}", ID)),
     "many-groups": csv(Input.hot, pl.format("g{}", scattered(1_000_000)), AMOUNT, pl.format("i{}", ID)),
+    "bags": csv(Input.hot, GROUP, "{" + pl.concat_str(TUPLES, separator=",") + "}", separator="\t"),
+    "result": then(csv(Input.files), "run-local.sh --count --sum 3 plain --output input"),
+    "stored": then(csv(Input.wide), "split -n l/7 --filter 'run-local.sh --count --sum 3 --partial' plain > input"),
 }

@@ -15,13 +15,14 @@ def main() -> None:
     parser.add_argument("benchmark", choices=BENCHMARKS)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--scale", type=float, default=1, help="times the usual number of records")
+    parser.add_argument("--records", type=int, help="in place of the usual number")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"there is no case {unknown.pop()}")
 
     def make(case: Case) -> str:
-        return Input(case.shape, round(case.records * arguments.scale), arguments.seed).make()
+        return Input(case.shape, arguments.records or round(case.records * arguments.scale), arguments.seed).make()
 
     BENCHMARKS[arguments.benchmark](arguments.cases, make)
 

@@ -25,6 +25,8 @@ class Rollup:
     delimiter: str = ","
     path: Sql = field(default_factory=lambda: both("path"))
     group: Sql | None = None
+    # Only with a slash do paths start with the separator.
+    separator: str = "/"
 
     def exact_cells(self) -> list[int]:
         """The columns, from 1, that all engines must agree on."""
@@ -58,10 +60,10 @@ class Rollup:
         by = "" if self.measures[0][0] == "quantile" else "GROUP BY ALL"
         return f"""
             WITH leaves AS (SELECT {group}{self.path.duckdb} AS leaf, {", ".join(leaves)} FROM records {by}),
-            split AS (SELECT * EXCLUDE leaf, string_split(leaf, '/') AS parts FROM leaves),
-            prefixes AS (SELECT *, unnest(range(2, len(parts) + 1)) AS i FROM split)
+            split AS (SELECT * EXCLUDE leaf, string_split(leaf, '{self.separator}') AS parts FROM leaves),
+            prefixes AS (SELECT *, unnest(range({2 if self.separator == '/' else 1}, len(parts) + 1)) AS i FROM split)
             SELECT {keys}, {", ".join(cells)}
-            FROM (SELECT *, array_to_string(parts[:i], '/') AS node, i = len(parts) AS own FROM prefixes)
+            FROM (SELECT *, array_to_string(parts[:i], '{self.separator}') AS node, i = len(parts) AS own FROM prefixes)
             GROUP BY {keys} ORDER BY {keys}"""
 
     def clickhouse(self) -> str:
@@ -85,32 +87,92 @@ class Rollup:
             cells.append(f"{merge}{parameters}({state})")
         group = f"{self.group.clickhouse} AS g, " if self.group else ""
         keys = "g, node" if self.group else "node"
+        parts = f"splitByChar('{self.separator}', leaf)"
+        parts, lead = (f"arrayPopFront({parts})", "") if self.separator == "/" else (parts, " - 1")
         return f"""
-            WITH substring(leaf, 1, stop) AS node, stop = length(leaf) AS own
+            WITH substring(leaf, 1, stop{lead}) AS node, stop{lead} = length(leaf) AS own
             SELECT {keys}, {", ".join(cells)}
             FROM (SELECT {group}{self.path.clickhouse} AS leaf, {", ".join(leaves)} FROM records GROUP BY ALL)
-            ARRAY JOIN arrayCumSum(arrayMap(p -> length(p) + 1, arrayPopFront(splitByChar('/', leaf)))) AS stop
+            ARRAY JOIN arrayCumSum(arrayMap(p -> length(p) + 1, {parts})) AS stop
             GROUP BY {keys} ORDER BY {keys}"""
 
 
 @dataclass(frozen=True)
-class Rank:
-    """Writes each group and a map of its ten best rows. Ties go by the item, as ours do."""
+class Query:
+    """Any other job. All its cells are exact."""
 
-    columns: str = "g String, score Int64, item String"
-    delimiter: str = ","
+    columns: str
+    delimiter: str
+    sql: Sql
 
     def exact_cells(self) -> list[int]:
-        return [1, 2]
+        return list(range(1, 8))
 
     def duckdb(self) -> str:
-        return r"""
-            SELECT g, '{' || array_to_string(list_transform(best,
-                lambda row, i: '"' || (i - 1) || '":"' || -row.a || '\t' || row.b || '"'), ',') || '}'
-            FROM (SELECT g, min({a: -score, b: item}, 10) AS best FROM records GROUP BY g) ORDER BY g"""
+        return self.sql.duckdb
 
     def clickhouse(self) -> str:
-        return r"""
-            SELECT g, '{' || arrayStringConcat(arrayMap((row, i) ->
-                concat('"', i - 1, '":"', -row.1, '\\t', row.2, '"'), best, arrayEnumerate(best)), ',') || '}'
-            FROM (SELECT g, groupArraySorted(10)((-score, item)) AS best FROM records GROUP BY g) ORDER BY g"""
+        return self.sql.clickhouse
+
+
+def maps(lists: Sql, value: Sql) -> Sql:
+    """Writes each `g` and a map from position to the value of each `row` in its list `best`."""
+    return Sql(
+        f"""SELECT g, '{{' || array_to_string(list_transform(best,
+            lambda row, i: '"' || (i - 1) || '":"' || {value.duckdb} || '"'), ',') || '}}'
+            FROM ({lists.duckdb}) ORDER BY g""",
+        f"""SELECT g, '{{' || arrayStringConcat(arrayMap((row, i) ->
+            concat('"', i - 1, '":"', {value.clickhouse}, '"'), best, arrayEnumerate(best)), ',') || '}}'
+            FROM ({lists.clickhouse}) ORDER BY g""",
+    )
+
+
+def best_ten(group: Sql, score: str, item: str) -> Sql:
+    """Ties go by the item, as ours do. The root is left out."""
+    rest = "AS best FROM records WHERE length(g) > 1 GROUP BY g"
+    return Sql(
+        f"SELECT {group.duckdb} AS g, min({{a: -{score}, b: {item}}}, 10) {rest}",
+        f"SELECT {group.clickhouse} AS g, groupArraySorted(10)((-{score}, {item})) {rest}",
+    )
+
+
+def parent(path: str) -> Sql:
+    return Sql(f"parse_dirpath({path})", f"substring({path}, 1, length({path}) - length(basename({path})) - 1)")
+
+
+RANK = Query(
+    "team String, score Int64, item String",
+    ",",
+    maps(best_ten(both("team"), "score", "item"), Sql(r"-row.a || '\t' || row.b", r"-row.1, '\\t', row.2")),
+)
+CHILDREN = Query(
+    "path String, " + ", ".join(f"c{number} Int64" for number in range(2, 8)),
+    "\t",
+    maps(best_ten(parent("path"), "c7", "path"), Sql("row.b", "row.2")),
+)
+BAGS = Query(
+    "g String, bag String",
+    "\t",
+    maps(
+        Sql(
+            "SELECT g, string_split(bag[3:-3], '),(') AS best FROM records",
+            "SELECT g, splitByString('),(', substring(bag, 3, -2)) AS best FROM records",
+        ),
+        Sql(r"replace(row[length(g) + 2:], ',', '\t')", r"replaceAll(substring(row, length(g) + 2), ',', '\\t')"),
+    ),
+)
+MERGE = Query(
+    "path String, a Int64, b Int64, c Int64, d Int64, signature String",
+    "\t",
+    both("SELECT path, sum(a), sum(b), sum(a + b), sum(c), sum(d), sum(c + d) FROM records GROUP BY 1 ORDER BY 1"),
+)
+EXPAND = Query(
+    Rollup.columns,
+    ",",
+    Sql(
+        """SELECT concat_ws(',', id, array_to_string(parts[:i], '/'), amount) FROM (SELECT *,
+            unnest(range(2, len(parts) + 1)) AS i FROM (SELECT *, string_split(path, '/') AS parts FROM records))""",
+        """SELECT concat(id, ',', substring(path, 1, stop), ',', amount) FROM records
+            ARRAY JOIN arrayCumSum(arrayMap(p -> length(p) + 1, arrayPopFront(splitByChar('/', path)))) AS stop""",
+    ),
+)
