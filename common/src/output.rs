@@ -25,22 +25,22 @@ pub struct Output {
 }
 
 impl Output {
+    /// Standard output.
+    pub fn standard() -> Result<Self> {
+        let descriptor = io::stdout().as_fd().try_clone_to_owned();
+        let file = File::from(descriptor.context("cannot write to standard output")?);
+        files::widen_pipe(&file);
+        Ok(Self { file: Mutex::new((file, 0)), name: "standard output".to_owned(), target: None })
+    }
+
     /// Writes to `name` if there is one, which may not be among `inputs`.
-    pub fn open(name: Option<&Path>, inputs: &[PathBuf]) -> Result<Self> {
+    pub fn open<'a>(
+        name: Option<&Path>,
+        mut inputs: impl Iterator<Item = &'a PathBuf>,
+    ) -> Result<Self> {
         let Some(name) = name.filter(|name| !["-", "/dev/stdout"].map(Path::new).contains(name))
         else {
-            let file = File::from(
-                io::stdout()
-                    .as_fd()
-                    .try_clone_to_owned()
-                    .context("cannot write to standard output")?,
-            );
-            files::widen_pipe(&file);
-            return Ok(Self {
-                file: Mutex::new((file, 0)),
-                name: "standard output".to_owned(),
-                target: None,
-            });
+            return Self::standard();
         };
         let cannot_write = || format!("cannot write to {}", name.display());
         let existing = fs::metadata(name).ok();
@@ -51,15 +51,17 @@ impl Output {
                 (File::options().append(true).open(name), None)
             }
             _ => {
+                // A link is followed, also to a file that is yet to be made.
+                let linked = fs::read_link(name).map_or(name.into(), |to| name.with_file_name(to));
                 let target = fs::canonicalize(name)
-                    .or_else(|_| std::path::absolute(name))
+                    .or_else(|_| std::path::absolute(linked))
                     .with_context(cannot_write)?;
                 (tempfile::tempfile_in(target.parent().unwrap_or(&target)), Some(target))
             }
         };
         let file = file.with_context(cannot_write)?;
         if let Some(existing) = existing.filter(fs::Metadata::is_file) {
-            let is_output = |input: &&PathBuf| {
+            let is_output = |input: &PathBuf| {
                 let input = if input.as_os_str() == files::STANDARD_INPUT {
                     Path::new("/dev/stdin")
                 } else {
@@ -69,7 +71,7 @@ impl Output {
                     (input.dev(), input.ino()) == (existing.dev(), existing.ino())
                 })
             };
-            if inputs.iter().any(|input| is_output(&input)) {
+            if inputs.any(is_output) {
                 usage!("--output {} is also an input; name another file", name.display());
             }
             file.set_permissions(existing.permissions()).with_context(cannot_write)?;

@@ -39,7 +39,7 @@ impl<'a> Rows<'a> {
     pub fn push(&mut self, key: &[u8]) {
         self.keys.push(key);
         if self.keys.len() > self.room {
-            self.make_room(self.room + 256);
+            self.make_room(self.room + 32);
         }
     }
 

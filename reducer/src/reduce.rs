@@ -21,7 +21,7 @@ pub fn run(job: &Job, names: &[PathBuf]) -> Result<()> {
     }
     let mut input = Input::new(files::list(names)?);
     input.hide_progress();
-    let output = Output::open(None, &[])?;
+    let output = Output::standard()?;
     let (file, sample) = input.sample()?;
     let schema =
         job.schema_of_lines(&sample).with_context(|| format!("{}, line 1", input.name(file)))?;

@@ -66,21 +66,23 @@ pub enum ReadFault {
 pub struct Source {
     reader: Reader,
     carried: Vec<u8>,
-    pub file: usize,
-    pub blocks: u64,
+    pub(super) file: usize,
+    blocks: u64,
     ended: bool,
 }
 
 impl Source {
+    /// The file of this index, from its start.
     pub fn new(reader: Reader, file: usize) -> Self {
         Self { reader, carried: Vec::new(), file, blocks: 0, ended: false }
     }
 
+    /// Whether its end was reached.
     pub fn has_ended(&self) -> bool {
         self.ended
     }
 
-    pub fn is_used_up(&self) -> bool {
+    pub(super) fn is_used_up(&self) -> bool {
         self.ended && self.carried.is_empty()
     }
 
@@ -101,7 +103,7 @@ impl Source {
 
     /// Reads the next block, which is empty only at the end. The first one is full, so that what
     /// it shows of the file never depends on timing; later ones take what a pipe has ready.
-    pub fn read(&mut self, block: &mut Block, cut: Cut) -> Result<(), ReadFault> {
+    pub(super) fn read(&mut self, block: &mut Block, cut: Cut) -> Result<(), ReadFault> {
         (block.file, block.number) = (self.file, self.blocks);
         self.blocks += 1;
         let mut filled = self.carried.len();

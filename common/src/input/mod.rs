@@ -13,13 +13,13 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 
-pub use blocks::{Block, Cut, MAX_LINE, lines, whole_lines};
+pub use blocks::{Block, Cut, MAX_LINE, Source, lines, whole_lines};
 pub use ledger::{EXAMPLES, Fault, Outcome};
 
 use crate::system::exit::note;
 use crate::system::parallel::{Shared, lock};
 use crate::system::task;
-use blocks::{ReadFault, Source};
+use blocks::ReadFault;
 use ledger::Ledger;
 
 /// How much of the input settles its layout.

@@ -78,7 +78,7 @@ fn parse(command: Command, arguments: &[OsString]) -> Result<Option<(Job, ArgMat
     } else if let Some(&shell) = matches.get_one::<Shell>("completions") {
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut command, name, &mut script);
-        return Output::open(None, &[])?.write(&script).map(|()| None);
+        return Output::standard()?.write(&script).map(|()| None);
     }
 
     let sources = SourceFlags::from_arg_matches(&matches)?;
@@ -101,9 +101,9 @@ fn parse(command: Command, arguments: &[OsString]) -> Result<Option<(Job, ArgMat
             None => usage!("there is no preset {name}; choose from {}", presets::NAMES.join(", ")),
         },
     };
-    let job = Job::new(preset, given)?;
+    let job = Job { file: sources.job, ..Job::new(preset, given)? };
     if sources.print_job {
-        return Output::open(None, &[])?.write(job.settings.to_string().as_bytes()).map(|()| None);
+        return Output::standard()?.write(job.settings.to_string().as_bytes()).map(|()| None);
     }
     Ok(Some((job, matches)))
 }

@@ -8,6 +8,8 @@ mod settings;
 mod signature;
 mod spec;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::ValueEnum;
 
@@ -54,6 +56,8 @@ pub struct Job {
     pub paths: Paths,
     /// All of this as a job file.
     pub settings: Settings,
+    /// What `--job` named.
+    pub file: Option<PathBuf>,
 }
 
 impl Job {
@@ -104,7 +108,7 @@ impl Job {
             measures.push(alone(&COUNT, String::new()));
         }
         let paths = Paths::new(&flags.paths, flags.reading.escaped)?;
-        let job = Self { kind, flags, measures, paths, settings };
+        let job = Self { kind, flags, measures, paths, settings, file: None };
         job.check()?;
         Ok(job)
     }
@@ -113,7 +117,7 @@ impl Job {
     pub fn amended(&self, amend: impl FnOnce(&mut Settings)) -> Result<Self> {
         let mut settings = self.settings.clone();
         amend(&mut settings);
-        Self::new(settings, Settings::default())
+        Ok(Self { file: self.file.clone(), ..Self::new(settings, Settings::default())? })
     }
 
     fn check(&self) -> Result<()> {

@@ -6,7 +6,6 @@ use bstr::ByteSlice;
 
 use super::{HIDDEN, Paths};
 use crate::escape::JOIN;
-use crate::strings::Strings;
 
 /// The node above a key.
 #[derive(Clone, Copy, Debug)]
@@ -99,6 +98,18 @@ impl Paths {
         Some(Parent { key: scratch, shared: 0 })
     }
 
+    /// Replaces the key that ends `text`, from `start` on, with its parent's, if it has one.
+    #[inline]
+    pub fn move_up(&self, text: &mut Vec<u8>, start: usize) -> bool {
+        let mut rebuilt = Vec::new();
+        match self.parent(&text[start..], &mut rebuilt).map(|parent| parent.key.len()) {
+            None => return false,
+            Some(len) if rebuilt.is_empty() => text.truncate(start + len),
+            Some(_) => drop(text.splice(start.., rebuilt)),
+        }
+        true
+    }
+
     /// The level of a key's path; the root's is 0.
     pub fn level(&self, path: &[u8]) -> usize {
         if path == self.root { 0 } else { self.levels(self.segments(path)) }
@@ -121,26 +132,4 @@ impl Paths {
 #[inline]
 pub fn path_start(key: &[u8]) -> usize {
     key.rfind_byte(JOIN).map_or(0, |at| at + 1)
-}
-
-/// Lists the nodes that a key counts on.
-#[derive(Debug, Default)]
-pub struct Chain {
-    nodes: Strings,
-    rebuilt: Vec<u8>,
-    child: Vec<u8>,
-}
-
-impl Chain {
-    /// The key itself, then each wanted node above it.
-    pub fn climb(&mut self, paths: &Paths, key: &[u8]) -> &Strings {
-        self.nodes.truncate(0);
-        self.nodes.push(key);
-        key.clone_into(&mut self.child);
-        while let Some(parent) = paths.parent(&self.child, &mut self.rebuilt) {
-            self.nodes.push(parent.key);
-            self.nodes.get(self.nodes.len() - 1).clone_into(&mut self.child);
-        }
-        &self.nodes
-    }
 }

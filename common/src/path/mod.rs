@@ -10,7 +10,7 @@ mod rewrite;
 use anyhow::Result;
 use memchr::memmem::Finder;
 
-pub use ancestry::{Chain, Parent, path_start};
+pub use ancestry::path_start;
 pub use key::{MAX_LEVELS, PathFault, Scratch};
 
 use crate::escape;

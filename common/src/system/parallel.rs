@@ -63,9 +63,38 @@ struct Turn {
     failed: bool,
 }
 
+/// The bytes of one task, which are written when those of all earlier tasks are.
+pub struct Spool<'a> {
+    /// What is not written yet.
+    pub bytes: Vec<u8>,
+    task: u64,
+    turn: &'a Shared<Turn>,
+    write: &'a dyn Fn(&[u8]) -> Result<()>,
+}
+
+impl Spool<'_> {
+    /// If there are many bytes, waits to write them. This bounds the memory of a long output.
+    #[inline]
+    pub fn relieve(&mut self) -> Result<()> {
+        const MANY: usize = 4 << 20;
+        if self.bytes.len() > MANY {
+            if self.await_turn() {
+                (self.write)(&self.bytes)?;
+            }
+            self.bytes.clear();
+        }
+        Ok(())
+    }
+
+    /// Says whether the turn came: it does not once a task has failed.
+    fn await_turn(&self) -> bool {
+        !self.turn.wait_until(|turn| turn.next == self.task || turn.failed).failed
+    }
+}
+
 /// Takes tasks from `next`, turns each into bytes on any thread, and writes those in the order of
 /// the tasks. Each thread makes a `worker` of its own.
-pub fn in_order<Task, Worker: FnMut(Task, &mut Vec<u8>) -> Result<()>>(
+pub fn in_order<Task, Worker: FnMut(Task, &mut Spool) -> Result<()>>(
     threads: usize,
     next: impl FnMut() -> Result<Option<Task>> + Send,
     worker: impl Fn() -> Worker + Sync,
@@ -74,21 +103,22 @@ pub fn in_order<Task, Worker: FnMut(Task, &mut Vec<u8>) -> Result<()>>(
     let source = Mutex::new((next, 0));
     let turn = Shared::<Turn>::default();
     let run = || {
-        let (mut work, mut bytes) = (worker(), Vec::new());
+        let mut work = worker();
+        let mut spool = Spool { bytes: Vec::new(), task: 0, turn: &turn, write: &write };
         loop {
-            let (task, number) = {
+            let task = {
                 let (next, taken) = &mut *lock(&source);
                 let Some(task) = next()? else { return Ok(()) };
-                *taken += 1;
-                (task, *taken - 1)
+                (spool.task, *taken) = (*taken, *taken + 1);
+                task
             };
-            bytes.clear();
-            let worked = work(task, &mut bytes);
-            if turn.wait_until(|turn| turn.next == number || turn.failed).failed {
+            spool.bytes.clear();
+            let worked = work(task, &mut spool);
+            if !spool.await_turn() {
                 return Ok(());
             }
             worked?;
-            write(&bytes)?;
+            write(&spool.bytes)?;
             turn.update(|turn| turn.next += 1);
         }
     };

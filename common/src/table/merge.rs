@@ -12,7 +12,7 @@ use super::spill::{SpillReader, SpilledRows};
 use crate::line::Schema;
 use crate::rows::Rows;
 use crate::strings::Strings;
-use crate::system::parallel;
+use crate::system::parallel::{self, Spool};
 
 /// Where merged rows go.
 pub trait Sink: Sync {
@@ -82,11 +82,11 @@ pub fn merge(
     };
     let worker = || {
         let mut rows = Rows::new(schema);
-        move |shares: Vec<Share>, out: &mut Vec<u8>| {
+        move |shares: Vec<Share>, out: &mut Spool| {
             merge_round(shares, &mut rows)?;
             rows.check_size(memory)?;
             let count = rows.keys.len();
-            sink.format(&mut rows, count, out)
+            sink.format(&mut rows, count, &mut out.bytes)
         }
     };
     parallel::in_order(threads, next_round, worker, |bytes| sink.write(bytes))

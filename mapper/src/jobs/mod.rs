@@ -15,7 +15,8 @@ use pathroll_common::job::{Job, JobKind};
 use pathroll_common::line::{FAILED, Schema};
 use pathroll_common::output::Output;
 use pathroll_common::present::Printer;
-use pathroll_common::system::{Resources, parallel, task};
+use pathroll_common::system::parallel::{self, Spool};
+use pathroll_common::system::{Resources, task};
 use pathroll_common::table::Overflow;
 
 use crate::layout::{Layout, manifest};
@@ -53,16 +54,14 @@ pub fn run(job: Job, names: &[PathBuf], goal: Goal) -> Result<()> {
     let mut files = files::list(names);
     let names = if names.is_empty() { &[files::STANDARD_INPUT.into()] } else { names };
     let mut job = job;
-    if job.kind != JobKind::Merge
-        && manifest::is_wanted(&job, names.iter().filter_map(|name| name.to_str()))
-    {
+    if manifest::is_wanted(&job, names.iter().filter_map(|name| name.to_str())) {
         let listed;
         (job, listed) = manifest::apply_local(&job, names)?;
         files = Ok(listed);
     }
     let files = files?;
     let target = if let Goal::Result(target) = goal { target } else { None };
-    let output = Output::open(target, &files)?;
+    let output = Output::open(target, files.iter().chain(names).chain(&job.file))?;
     let mut input = Input::new(files);
     if target.is_none()
         && std::io::stdout().is_terminal()
@@ -146,7 +145,7 @@ impl Run<'_> {
         worker: impl Fn() -> Worker + Sync,
     ) -> Result<u64>
     where
-        Worker: FnMut(&mut Reader, &mut Vec<u8>) -> Result<()>,
+        Worker: FnMut(&mut Reader, &mut Spool) -> Result<()>,
     {
         let next = || {
             let mut block = Block::default();
@@ -154,7 +153,7 @@ impl Run<'_> {
         };
         let worker = || {
             let mut work = worker();
-            move |block: Block, out: &mut Vec<u8>| {
+            move |block: Block, out: &mut Spool| {
                 let mut reader = Reader::new(&block, layout);
                 work(&mut reader, out)?;
                 reader.report(&block, &self.input);

@@ -1,13 +1,12 @@
 //! Finds the `hadoop` command, and uses it on files.
 
 use std::env;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
-use pathroll_common::input::{SAMPLE, files, whole_lines};
+use pathroll_common::input::{SAMPLE, Source, files};
 
 /// Where distributions keep the streaming jar, from their home.
 const JAR_FOLDERS: [&str; 5] = [
@@ -135,33 +134,17 @@ impl Hadoop {
         command
     }
 
-    /// Runs `hadoop fs`. Returns what it printed, and its complaints if it failed.
-    fn try_fs(&self, arguments: &[&str]) -> Result<(Vec<u8>, Vec<String>)> {
-        let output = self
-            .fs_command(arguments)
-            .output()
-            .with_context(|| format!("cannot run {}", self.program.display()))?;
-        let (errors, prefix) = (output.stderr.to_str_lossy(), format!("{}: ", &arguments[0][1..]));
-        let mut complaints: Vec<_> = errors
-            .lines()
-            .filter_map(|line| line.strip_prefix(&prefix))
-            .map(str::to_owned)
-            .collect();
-        if complaints.is_empty() && !output.status.success() {
-            complaints.push(format!(
-                "hadoop fs {} failed: {}",
-                arguments[0],
-                errors.lines().take(5).collect::<Vec<_>>().join("; ")
-            ));
-        }
-        Ok((output.stdout, complaints))
-    }
-
     /// Runs `hadoop fs`, and returns what it printed.
     pub fn fs(&self, arguments: &[&str]) -> Result<Vec<u8>> {
-        let (printed, complaints) = self.try_fs(arguments)?;
+        let output = self.fs_command(arguments).output();
+        let output = output.with_context(|| format!("cannot run {}", self.program.display()))?;
+        let (errors, prefix) = (output.stderr.to_str_lossy(), format!("{}: ", &arguments[0][1..]));
+        let complaints: Vec<_> =
+            errors.lines().filter_map(|line| line.strip_prefix(&prefix)).collect();
         ensure!(complaints.is_empty(), "{}", complaints.join("; "));
-        Ok(printed)
+        let start: Vec<_> = errors.lines().take(5).collect();
+        ensure!(output.status.success(), "hadoop fs {} failed: {}", arguments[0], start.join("; "));
+        Ok(output.stdout)
     }
 
     /// All that is in or under `paths`.
@@ -186,16 +169,12 @@ impl Hadoop {
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()?;
-        let (mut stdout, mut head) = (child.stdout.take().context("no pipe")?, Vec::new());
-        while stdout.by_ref().take(SAMPLE as u64).read_to_end(&mut head)? == SAMPLE {
-            if whole_lines(&head) > 0 || head.len() > pathroll_common::input::MAX_LINE {
-                drop(stdout);
-                child.kill().and_then(|()| child.wait())?;
-                head.truncate(Some(whole_lines(&head)).filter(|&end| end > 0).unwrap_or(SAMPLE));
-                return Ok(head);
-            }
-        }
-        if !child.wait()?.success() {
+        let mut source = Source::new(Box::new(child.stdout.take().context("no pipe")?), 0);
+        let head = source.peek(SAMPLE)?.to_vec();
+        if !source.has_ended() {
+            drop(source);
+            child.kill().and_then(|()| child.wait())?;
+        } else if !child.wait()?.success() {
             bail!("cannot read {pattern}; hadoop fs -text says why");
         }
         Ok(head)

@@ -1,19 +1,18 @@
 //! `run-hadoop.sh`: checks a job against its input, and submits it to Hadoop Streaming.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::process::{self, Stdio};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 use clap::Parser;
-use pathroll_common::job::{self, Job, JobKind};
+use pathroll_common::job::{self, Job};
 use pathroll_common::output::Output;
 use pathroll_common::system::exit::note;
 use pathroll_common::usage;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use super::client::{Hadoop, literally};
+use super::shipment::Shipment;
 use super::survey::{refuse_overlap, survey, volume};
 use super::tasks::{self, ClusterFlags, ERRORS, INPUT_FORMAT, Volume};
 use crate::layout::manifest;
@@ -59,14 +58,12 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
     {
         usage!("--output '{}' cannot be the folder of a result", cluster.output);
     }
-    let (generic, streaming) = sort_options(cluster.user_options()?.1)?;
-    let defined =
-        cluster.user_options()?.0.into_iter().map(|(name, value)| format!("-D{name}={value}"));
+    let (defined, others) = cluster.user_options()?;
+    let (generic, streaming) = sort_options(others)?;
+    let defined = defined.into_iter().map(|(name, value)| format!("-D{name}={value}"));
     let hadoop = Hadoop::find(generic.iter().cloned().chain(defined).collect())?;
     let jar = hadoop.streaming_jar()?;
-    if job.kind != JobKind::Merge
-        && manifest::is_wanted(&job, cluster.input.iter().map(String::as_str))
-    {
+    if manifest::is_wanted(&job, cluster.input.iter().map(String::as_str)) {
         let read = |input: &String| {
             manifest::locate(input)
                 .and_then(|name| Ok((name.clone(), hadoop.fs(&["-cat", &name])?)))
@@ -92,14 +89,15 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
 
     let mut submit = vec!["jar".to_owned(), jar.display().to_string()];
     submit.extend(generic);
-    submit.extend(streaming_arguments(&job, &cluster, volume(&files), &target)?);
+    let shipment = Shipment::new(&job)?;
+    submit.extend(streaming_arguments(&job, &cluster, volume(&files), &shipment, &target)?);
     submit.extend(streaming);
     let (old, new) = (literally(&output), literally(&target));
     let swap: &[&[&str]] =
         if old_output.is_some() { &[&["-rm", "-r", &old], &["-mv", &new, &output]] } else { &[] };
     if dry_run {
         let swap = swap.iter().map(|step| hadoop.fs_arguments(step));
-        return print_commands(&hadoop, [submit].into_iter().chain(swap));
+        return print_commands(&hadoop, &shipment, [submit].into_iter().chain(swap));
     }
 
     let ended = run_aloud(&hadoop, &submit).context("cannot run hadoop")?;
@@ -173,9 +171,9 @@ fn streaming_arguments(
     job: &Job,
     cluster: &ClusterFlags,
     volume: Volume,
+    shipment: &Shipment,
     output: &str,
 ) -> Result<Vec<String>> {
-    const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
     let mut arguments = Vec::new();
     let mut push =
         |option: &str, value: &str| arguments.extend([option.to_owned(), value.to_owned()]);
@@ -186,9 +184,7 @@ fn streaming_arguments(
         .into_iter()
         .partition(|(name, _)| name == INPUT_FORMAT);
     properties.iter().for_each(|(name, value)| push("-D", &format!("{name}={value}")));
-    let uris = tasks::binaries()?
-        .map(|binary| format!("file://{}", percent_encode(binary.as_os_str().as_bytes(), IN_URI)));
-    push("-files", &uris[..if job.kind == JobKind::Expand { 1 } else { 2 }].join(","));
+    push("-files", &shipment.uris.join(","));
     if let Some((_, format)) =
         formats.last().filter(|_| !cluster.hadoop.iter().any(|word| word == "-inputformat"))
     {
@@ -210,7 +206,11 @@ fn protect_commas(input: &str) -> String {
     if input.contains('{') { input.to_owned() } else { input.replace(',', "{\\,}") }
 }
 
-fn print_commands(hadoop: &Hadoop, commands: impl Iterator<Item = Vec<String>>) -> Result<()> {
+fn print_commands(
+    hadoop: &Hadoop,
+    shipment: &Shipment,
+    commands: impl Iterator<Item = Vec<String>>,
+) -> Result<()> {
     let mut text = String::new();
     for arguments in commands {
         text += if text.is_empty() { "" } else { " &&\n" };
@@ -220,8 +220,11 @@ fn print_commands(hadoop: &Hadoop, commands: impl Iterator<Item = Vec<String>>) 
                 if argument.starts_with('-') && arguments[0] == "jar" { " \\\n  " } else { " " };
             text += &shlex::try_quote(argument)?;
         }
+        if arguments[0] == "jar" {
+            text += &shipment.redirections()?;
+        }
     }
-    Output::open(None, &[])?.write(format!("{text}\n").as_bytes())
+    Output::standard()?.write(format!("{text}\n").as_bytes())
 }
 
 /// Shows what the tasks said, and removes the folder that the job made: part of a result is none.

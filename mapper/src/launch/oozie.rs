@@ -50,9 +50,7 @@ pub fn run(mut job: Job, mut arguments: Arguments) -> Result<()> {
     check_paths(cluster)?;
     if let Some(option) = cluster.user_options()?.1.first() {
         usage!("an Oozie action takes only -D name=value after --, not {option}");
-    } else if job.flags.reading.manifest
-        && manifest::is_wanted(&job, cluster.input.iter().map(String::as_str))
-    {
+    } else if manifest::is_wanted(&job, cluster.input.iter().map(String::as_str)) {
         usage!(
             "an Oozie action cannot read a manifest; give its fileSchema as --columns, and the delivery's .csv.gz files as --input"
         );

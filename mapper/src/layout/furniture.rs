@@ -47,9 +47,6 @@ impl Suspects {
 impl Layout {
     /// Whether some of these lines, which have the fields of records, are none.
     pub fn has_furniture(&self, records: &Records, mut range: Range<usize>) -> bool {
-        if range.is_empty() {
-            return false;
-        }
         let key = records.column(self.key);
         range.any(|index| {
             let cell = key(index).bytes();

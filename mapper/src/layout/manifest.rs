@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use pathroll_common::input::files::STANDARD_INPUT;
-use pathroll_common::job::Job;
+use pathroll_common::job::{Job, JobKind};
 use pathroll_common::usage;
 use serde_json::Value;
 
@@ -18,6 +18,7 @@ pub fn is_manifest(name: &str) -> bool {
 /// Whether the inputs are to be read as manifests. Data files can stand alone if `--columns` is given.
 pub fn is_wanted<'a>(job: &Job, mut inputs: impl Iterator<Item = &'a str>) -> bool {
     job.flags.reading.manifest
+        && job.kind != JobKind::Merge
         && (job.flags.reading.columns.is_none()
             || inputs.any(|name| !name.contains(".csv") && name != STANDARD_INPUT))
 }

@@ -7,7 +7,6 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::job::{Job, JobKind, MeasureSpec};
 use pathroll_common::measure::{Argument, Values};
 use pathroll_common::path::Scratch;
-use pathroll_common::simd::Padded;
 use pathroll_common::strings::Strings;
 use pathroll_common::table::{Table, UNKNOWN};
 
@@ -58,13 +57,16 @@ impl<'a> Operand<'a> {
                 column.read_all(each.map(records.column(column.index)), &mut values.numbers)
             }
             Self::Product(columns, filter) => {
-                let before = values.numbers.len();
-                values.numbers.resize_with(before + wanted.len(), || Some(Decimal::from(1)));
-                let products = &mut values.numbers[before..];
-                filter.sift(records, wanted, products)?;
-                columns.iter().try_for_each(|column| {
-                    multiply(products, column, each.clone().map(records.column(column.index)))
-                })
+                let (before, verdicts) = (values.numbers.len(), filter.verdicts(records, wanted)?);
+                values.numbers.extend(verdicts.iter().map(|holds| holds.then(|| Decimal::from(1))));
+                for column in columns {
+                    let fields = each.clone().map(records.column(column.index));
+                    let pairs = values.numbers[before..].iter_mut().zip(fields).zip(&verdicts);
+                    for ((product, field), _) in pairs.filter(|(_, holds)| **holds) {
+                        column.read(field, |factor| multiply(product, factor))?;
+                    }
+                }
+                Ok(())
             }
             &Self::Text { column, is_escaped } => {
                 each.map(records.column(column)).try_for_each(|field| {
@@ -80,20 +82,12 @@ impl<'a> Operand<'a> {
     }
 }
 
-#[inline]
-fn multiply<'f>(
-    products: &mut [Option<Decimal>],
-    column: &NumberColumn,
-    fields: impl Iterator<Item = Padded<'f>>,
-) -> Result<(), Bad> {
-    for (value, field) in products.iter_mut().zip(fields) {
-        if let Some(product) = value
-            && column.read(field, |factor| factor.map(|factor| *product *= factor))?.is_none()
-        {
-            *value = None;
-        }
+#[inline(always)]
+fn multiply(product: &mut Option<Decimal>, factor: Option<&Decimal>) {
+    match (&mut *product, factor) {
+        (Some(product), Some(factor)) => *product *= factor,
+        _ => *product = None,
     }
-    Ok(())
 }
 
 /// A job's options, bound to the columns of a layout.

@@ -84,10 +84,7 @@ impl<'a> Records<'a> {
     pub fn column<'s>(&'s self, column: usize) -> impl Fn(usize) -> Padded<'s> + Copy {
         let (text, spans) = (self.text, &self.columns[column][..]);
         #[inline(always)]
-        move |index| match spans[index] {
-            Span { start, end } if end & COPIED == 0 => text.slice(start as usize, end as usize),
-            span => self.copy_of(span).into(),
-        }
+        move |index| self.field_in(text, spans[index])
     }
 
     /// Some records, as they are written.
@@ -99,9 +96,11 @@ impl<'a> Records<'a> {
         })
     }
 
-    pub(super) fn field(&self, span: Span) -> Padded<'_> {
+    /// Takes the text from its caller, who can keep it in registers.
+    #[inline(always)]
+    pub(super) fn field_in<'s>(&'s self, text: Padded<'s>, span: Span) -> Padded<'s> {
         if span.end & COPIED == 0 {
-            self.text.slice(span.start as usize, span.end as usize)
+            text.slice(span.start as usize, span.end as usize)
         } else {
             self.copy_of(span).into()
         }

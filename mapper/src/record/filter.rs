@@ -8,7 +8,7 @@ use pathroll_common::job::{Comparand, Comparison, Condition};
 use pathroll_common::simd::Padded;
 
 use super::number::NumberColumn;
-use super::{Bad, Record, Records};
+use super::{Bad, Records};
 use crate::layout::Layout;
 
 #[derive(Debug, Default)]
@@ -45,35 +45,17 @@ impl Filter {
         self.tests.is_empty() && !self.never
     }
 
-    #[inline(always)]
-    pub fn accepts(&self, record: Record) -> Result<bool, Bad> {
-        for (comparison, column) in &self.tests {
-            if !holds(comparison, column, record.field(column.index))? {
-                return Ok(false);
-            }
-        }
-        Ok(!self.never)
-    }
-
-    /// As [`Filter::accepts`], column by column: drops the values of the records that it refuses.
-    pub fn sift<T>(
-        &self,
-        records: &Records,
-        wanted: &[usize],
-        values: &mut [Option<T>],
-    ) -> Result<(), Bad> {
+    /// Whether it accepts each of the `wanted` records. A record that fails one comparison is
+    /// spared the later ones, so their fields need not be numbers.
+    pub fn verdicts(&self, records: &Records, wanted: &[usize]) -> Result<Vec<bool>, Bad> {
+        let mut verdicts = vec![!self.never; wanted.len()];
         for (comparison, column) in &self.tests {
             let field = records.column(column.index);
-            for (value, &index) in values.iter_mut().zip(wanted) {
-                if value.is_some() && !holds(comparison, column, field(index))? {
-                    *value = None;
-                }
+            for (verdict, &index) in verdicts.iter_mut().zip(wanted) {
+                *verdict = *verdict && holds(comparison, column, field(index))?;
             }
         }
-        if self.never {
-            values.fill_with(|| None);
-        }
-        Ok(())
+        Ok(verdicts)
     }
 }
 

@@ -65,9 +65,18 @@ impl<'a> KeyPlan<'a> {
         scratch: &mut Scratch,
         keys: &mut Strings,
     ) -> Result<(), Bad> {
+        if !self.filter.is_empty() {
+            let mut verdicts = self.filter.verdicts(records, wanted)?.into_iter();
+            wanted.retain(|_| verdicts.next() == Some(true));
+        }
+        let directories = match &self.directories {
+            Some(filter) => filter.verdicts(records, wanted)?,
+            None => Vec::new(),
+        };
         let mut kept = 0;
         for at in 0..wanted.len() {
-            if self.write_one(records.get(wanted[at]), scratch, keys.open())? {
+            let is_directory = directories.get(at) == Some(&true);
+            if self.write_one(records.get(wanted[at]), is_directory, scratch, keys.open())? {
                 keys.close();
                 wanted[kept] = wanted[at];
                 kept += 1;
@@ -81,15 +90,13 @@ impl<'a> KeyPlan<'a> {
 
     /// Appends the key, and says whether the record is wanted. If not, `out` is to be cut back.
     #[inline(always)]
-    pub fn write_one(
+    fn write_one(
         &self,
         record: Record,
+        is_directory: bool,
         scratch: &mut Scratch,
         out: &mut Vec<u8>,
     ) -> Result<bool, Bad> {
-        if !self.filter.accepts(record)? {
-            return Ok(false);
-        }
         for &(column, period) in &self.groups {
             match period {
                 None => write_text(record.field(column), self.layout.flags.escaped, out)?,
@@ -112,12 +119,10 @@ impl<'a> KeyPlan<'a> {
             )));
         }
         let start = out.len();
-        let directory = match &self.directories {
-            Some(filter) => filter.accepts(record)?,
-            None => false,
-        };
-        match self.paths.write_key(path, directory, scratch, out) {
-            Ok(true) if self.by_parent => Ok(self.move_to_parent(start, out)),
+        match self.paths.write_key(path, is_directory, scratch, out) {
+            Ok(true) if self.by_parent => {
+                Ok(!Paths::is_hidden(out) && self.paths.move_up(out, start))
+            }
             Ok(wanted) => Ok(wanted),
             Err(PathFault::TooLong) => Err(Bad::new(format!(
                 "the path {} is longer than the limit of 256 KiB",
@@ -127,19 +132,6 @@ impl<'a> KeyPlan<'a> {
                 "the path has more than {MAX_LEVELS} levels; cut it with --max-depth"
             ))),
         }
-    }
-
-    fn move_to_parent(&self, start: usize, out: &mut Vec<u8>) -> bool {
-        let mut rebuilt = Vec::new();
-        let Some(parent) =
-            self.paths.parent(&out[start..], &mut rebuilt).filter(|_| !Paths::is_hidden(out))
-        else {
-            return false;
-        };
-        let kept = if parent.shared > 0 { parent.key.len() } else { 0 };
-        out.truncate(start + kept);
-        out.append(&mut rebuilt);
-        true
     }
 
     fn write_period(

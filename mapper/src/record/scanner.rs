@@ -116,7 +116,7 @@ impl<'a> Scanner<'a> {
 
     /// The fields of the last record.
     pub fn fields(&self) -> impl Iterator<Item = &[u8]> {
-        self.last.fields.iter().map(|&span| self.records.field(span).bytes())
+        self.last.fields.iter().map(|&span| self.records.field_in(self.records.text, span).bytes())
     }
 
     /// Finds the next record that is not empty and no comment, and says whether there is one.

@@ -104,8 +104,7 @@ pub fn run(job: &Job, arguments: &Arguments) -> Result<()> {
         measures.extend(source.shape.numeric().filter(|&other| other != chosen));
     }
 
-    let (output, threads) =
-        (Output::open(None, &[])?, Resources::new(&job.flags.run).threads.min(4));
+    let (output, threads) = (Output::standard()?, Resources::new(&job.flags.run).threads.min(4));
     let read = |threads, visit: Visit| match &baseline {
         Some(old) => compare::join(old, &source, &measures, threads, visit),
         None => source.read(&measures, threads, visit),
@@ -126,7 +125,10 @@ pub fn run(job: &Job, arguments: &Arguments) -> Result<()> {
     }
 
     let selection = Mutex::new(Selection::new(measures.len(), arguments.depth));
-    read(threads, &|batch| lock(&selection).offer(batch))?;
+    read(threads, &|batch| {
+        lock(&selection).offer(batch);
+        Ok(())
+    })?;
     let tree =
         Tree::new(&mut lock(&selection), &source.shape, &measures, &scope, baseline.is_some())?;
     let text = match arguments.format {

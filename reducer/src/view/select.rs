@@ -4,8 +4,6 @@
 
 use std::cmp::Ordering;
 
-use anyhow::Result;
-
 use super::source::Batch;
 
 /// The rows that a level keeps for each measure, unless they outgrow [`MEMORY`].
@@ -86,7 +84,7 @@ impl Selection {
         Self { measures, depth, wanted, bytes: 0, levels: Vec::new(), top: usize::MAX, offered: 0 }
     }
 
-    pub fn offer(&mut self, batch: &Batch) -> Result<()> {
+    pub fn offer(&mut self, batch: &Batch) {
         self.offered += batch.keys.len() as u64;
         for (row, (&number, weights)) in
             batch.levels.iter().zip(batch.weights.chunks(self.measures)).enumerate()
@@ -109,7 +107,6 @@ impl Selection {
                 self.prune();
             }
         }
-        Ok(())
     }
 
     fn prune(&mut self) {
