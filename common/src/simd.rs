@@ -65,6 +65,14 @@ impl<'a> Padded<'a> {
         Self::within(self.onward, start, end)
     }
 
+    /// The parts between one `byte` and the next. The last of the `most` parts has all the rest.
+    #[inline(always)]
+    pub fn split(self, byte: u8, most: usize) -> impl Iterator<Item = Self> {
+        let ends = memchr::memchr_iter(byte, self.bytes()).take(most - 1).chain([self.len]);
+        let mut start = 0;
+        ends.map(move |end| self.slice(std::mem::replace(&mut start, end + 1), end))
+    }
+
     /// `N` bytes from `offset` on, unless the buffer ends sooner.
     #[inline(always)]
     pub fn window<const N: usize>(self, offset: usize) -> Option<&'a [u8; N]> {

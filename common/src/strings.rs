@@ -90,12 +90,6 @@ impl Strings {
         self.close();
     }
 
-    /// Appends the last string again.
-    pub fn repeat_last(&mut self) {
-        self.bytes.extend_from_within(self.bounds[self.len() - 1]..);
-        self.close();
-    }
-
     /// The bytes of all strings.
     #[inline]
     pub fn size(&self) -> usize {

@@ -3,12 +3,10 @@
 //! An entry is text whose byte order is the order of rank: a score, the whole row if the value
 //! alone would not break ties, then [`VALUE_START`] and the value's fields.
 
-use bstr::ByteSlice;
-
 use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
 use crate::decimal::Decimal;
 use crate::escape::ITEM_END;
-use crate::simd::prefetch_item;
+use crate::simd::{Padded, prefetch_item};
 
 /// Precedes an entry's value. It sorts below all else in an entry, so a shorter row comes first.
 pub const VALUE_START: u8 = 0x1d;
@@ -80,6 +78,12 @@ fn start_of(entry: &[u8]) -> u64 {
 }
 
 impl Top {
+    fn add_list(&self, best: &mut Best, list: &[u8], count: usize) {
+        best.entries.extend_from_slice(list);
+        best.count += count;
+        self.prune_if_doubled(best);
+    }
+
     /// Pruning at twice the wanted number costs a constant time per row, as a heap would.
     #[inline]
     fn prune_if_doubled(&self, best: &mut Best) {
@@ -92,10 +96,13 @@ impl Top {
 impl Measure for Top {
     type State = Best;
 
+    /// A record's text is one entry, or a list in which each is ended.
     #[inline]
     fn add(&self, best: &mut Best, values: &Values, record: usize) {
         let entry = values.texts.get(record);
-        if !entry.is_empty() && best.bar.is_none_or(|bar| start_of(entry) <= bar.get()) {
+        if matches!(entry, [] | [.., ITEM_END]) {
+            self.add_list(best, entry, memchr::memchr_iter(ITEM_END, entry).count());
+        } else if best.bar.is_none_or(|bar| start_of(entry) <= bar.get()) {
             // Growing fourfold saves half of the moves, which are most of the work with many groups.
             if best.entries.capacity() <= best.entries.len() + entry.len() {
                 let room = (3 * best.entries.len()).min((entry.len() + 2) * self.0.min(16));
@@ -109,9 +116,7 @@ impl Measure for Top {
     }
 
     fn merge(&self, best: &mut Best, other: &Best) {
-        best.entries.extend_from_slice(&other.entries);
-        best.count += other.count;
-        self.prune_if_doubled(best);
+        self.add_list(best, &other.entries, other.count);
     }
 
     fn settle(&self, best: &mut Best) {
@@ -162,7 +167,10 @@ impl Measure for Top {
 }
 
 /// The values of a presented group, best first; each is escaped fields joined by `JOIN`.
-pub fn values(presented: &[u8]) -> impl Iterator<Item = &[u8]> {
-    entries(presented)
-        .map(|entry| entry.find_byte(VALUE_START).map_or(entry, |at| &entry[at + 1..]))
+pub fn values(presented: Padded<'_>) -> impl Iterator<Item = Padded<'_>> {
+    let mut start = 0;
+    memchr::memchr2_iter(VALUE_START, ITEM_END, presented.bytes()).filter_map(move |at| {
+        let value = presented.slice(std::mem::replace(&mut start, at + 1), at);
+        (presented.bytes()[at] == ITEM_END).then_some(value)
+    })
 }

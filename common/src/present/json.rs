@@ -10,19 +10,18 @@ use crate::simd::{Awkward, Padded};
 /// within a field stays an escape.
 pub fn write_string(text: Padded, joined: bool, out: &mut Vec<u8>) {
     out.push(b'"');
-    if !text.copy_plain(Awkward { byte: b'"', above: b'~', ..Awkward::NONE }, out) {
-        for (index, field) in text.bytes().split(|&byte| byte == JOIN).enumerate() {
-            out.extend_from_slice(if index == 0 { b"" } else { br"\t" });
-            write_field(field, joined, out);
+    for (index, field) in text.split(JOIN, usize::MAX).enumerate() {
+        if index > 0 {
+            out.extend_from_slice(br"\t");
+        }
+        if !field.copy_plain(Awkward { byte: b'"', above: b'~', ..Awkward::NONE }, out) {
+            write_field(field.bytes(), joined, out);
         }
     }
     out.push(b'"');
 }
 
 fn write_field(field: &[u8], joined: bool, out: &mut Vec<u8>) {
-    if field.iter().all(|&byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
-        return out.extend_from_slice(field);
-    }
     let write_escape = |escape: &[u8], out: &mut Vec<u8>| out.extend([b"\\", escape].concat());
     let mut pieces = escape::pieces(field).peekable();
     while let Some(piece) = pieces.next() {

@@ -7,6 +7,7 @@ use crate::escape::{self, JOIN, Piece};
 use crate::job::{Format, Job};
 use crate::measure::top;
 use crate::rows::Rows;
+use crate::simd::{Padded, STRIDE};
 use crate::system::task;
 
 /// HBase's limit on a row key.
@@ -88,7 +89,9 @@ impl RankForm {
         for (row, key) in rows.keys.iter().take(count).enumerate() {
             entries.clear();
             rows.columns[0].present(row, &mut entries);
-            let values = top::values(&entries[1..]);
+            let end = entries.len();
+            entries.extend_from_slice(&[0; STRIDE]);
+            let values = top::values(Padded::within(&entries, 1, end));
             match self.format {
                 Format::Tsv => {
                     write_key(key, b"\t", out);
@@ -109,23 +112,23 @@ impl RankForm {
                     out.push(b'\t');
                     self.write_position(index, out);
                     out.push(b'\t');
-                    write_key(value, b"\t", out);
+                    write_key(value.bytes(), b"\t", out);
                     out.push(b'\n');
                 }),
-                Format::Hbase => self.write_cells(key, values, out)?,
+                Format::Hbase => self.write_cells(key, values.map(Padded::bytes), out)?,
             }
         }
         Ok(())
     }
 
-    fn write_map<'a>(&self, values: impl Iterator<Item = &'a [u8]>, out: &mut Vec<u8>) {
+    fn write_map<'a>(&self, values: impl Iterator<Item = Padded<'a>>, out: &mut Vec<u8>) {
         out.push(b'{');
         for (index, value) in values.enumerate() {
             out.extend((index > 0).then_some(b','));
             out.extend_from_slice(&self.member);
             self.write_position(index, out);
             out.extend_from_slice(b"\":");
-            json::write_string(value.into(), true, out);
+            json::write_string(value, true, out);
         }
         out.push(b'}');
     }

@@ -240,9 +240,9 @@ impl Layout {
     fn settle_tuples(&mut self, bag: usize, rows: &[Row], job: &Job) {
         let lengths = rows
             .iter()
-            .filter_map(|row| tuples(row.cell(bag)))
+            .filter_map(|row| tuples(row.cell(bag).into()))
             .flatten()
-            .map(|tuple| tuple.split_str(",").count());
+            .map(|tuple| tuple.bytes().split_str(",").count());
         self.tuple_fields =
             self.tuple_fields.or(job.flags.rank.usual_tuple_fields).or(lengths.min());
     }

@@ -151,18 +151,6 @@ impl<'a> Batch<'a> {
         range: Range<usize>,
         table: Option<&Table>,
     ) -> Result<(), Bad> {
-        if let [Operand::Ranked(plan)] = &self.plan.operands[..]
-            && plan.reads_bags()
-        {
-            // A bag gives many values for one key.
-            for index in range {
-                self.write_keys(records, index..index + 1)?;
-                self.read_values(records)?;
-                (self.keys.len()..self.values[0].texts.len()).for_each(|_| self.keys.repeat_last());
-                self.ids.resize(self.keys.len(), UNKNOWN);
-            }
-            return Ok(());
-        }
         self.resting = self.resting.saturating_sub(1);
         match table.zip(self.plan.key.verbatim_column()) {
             Some((table, column))

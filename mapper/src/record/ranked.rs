@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use pathroll_common::decimal::Decimal;
-use pathroll_common::escape::{JOIN, quote};
+use pathroll_common::escape::{ITEM_END, JOIN, quote};
 use pathroll_common::job::{ColumnName, Job};
 use pathroll_common::measure::MAX_TEXT;
 use pathroll_common::measure::top::{VALUE_START, write_score};
@@ -63,24 +63,22 @@ impl<'a> RankPlan<'a> {
         })
     }
 
-    pub fn reads_bags(&self) -> bool {
-        self.bag.is_some()
-    }
-
-    /// Closes at least one string in `entries`. An empty one only makes its group known.
+    /// Closes one string in `entries`: an entry, or the list of a bag's.
     #[inline(always)]
     pub fn write(&self, record: Record, entries: &mut Strings) -> Result<(), Bad> {
         match self.bag {
-            None => self.write_entry(|index| record.field(index), 0, entries),
-            Some(column) => self.write_bag(record.field(column).bytes(), entries),
+            None => self.write_entry(|index| record.field(index), 0, entries.open())?,
+            Some(column) => self.write_bag(record.field(column), entries.open())?,
         }
+        entries.close();
+        Ok(())
     }
 
-    fn write_bag(&self, bag: &[u8], entries: &mut Strings) -> Result<(), Bad> {
-        let tuples = tuples(bag)
-            .ok_or_else(|| Bad::new(format!("{} is no bag such as {{(a,b),(c,d)}}", quote(bag))))?;
-        let (before, mut fields) = (entries.len(), Vec::new());
-        for (position, tuple) in tuples.enumerate() {
+    fn write_bag(&self, bag: Padded, out: &mut Vec<u8>) -> Result<(), Bad> {
+        let no_bag =
+            || Bad::new(format!("{} is no bag such as {{(a,b),(c,d)}}", quote(bag.bytes())));
+        let mut fields = Vec::new();
+        for (position, tuple) in tuples(bag).ok_or_else(no_bag)?.enumerate() {
             let Some(width) = self.layout.tuple_fields else {
                 return Err(Bad::fatal(
                     "the first lines hold no tuple; give its number of fields with --tuple-fields"
@@ -88,22 +86,15 @@ impl<'a> RankPlan<'a> {
                 ));
             };
             fields.clear();
-            fields.extend(
-                tuple.splitn(
-                    if self.layout.tuples_are_greedy { width } else { width + 1 },
-                    |&byte| byte == b',',
-                ),
-            );
+            fields.extend(tuple.split(b',', width + usize::from(!self.layout.tuples_are_greedy)));
             if fields.len() != width {
                 return Err(Bad::new(format!(
                     "the tuple {} does not have {width} fields; Pig does not escape commas, but with --tuple-fields the last field may hold them",
-                    quote(tuple)
+                    quote(tuple.bytes())
                 )));
             }
-            self.write_entry(|index| fields[index].into(), position, entries)?;
-        }
-        if entries.len() == before {
-            entries.close();
+            self.write_entry(|index| fields[index], position, out)?;
+            out.push(ITEM_END);
         }
         Ok(())
     }
@@ -113,9 +104,8 @@ impl<'a> RankPlan<'a> {
         &self,
         field: impl Fn(usize) -> Padded<'f>,
         position: usize,
-        entries: &mut Strings,
+        out: &mut Vec<u8>,
     ) -> Result<(), Bad> {
-        let out = entries.open();
         match &self.score {
             None => write_score(&Decimal::from(position as i64), true, out),
             Some(column) => {
@@ -139,15 +129,12 @@ impl<'a> RankPlan<'a> {
             out.pop_if(|_| !indexes.is_empty());
             Ok(())
         };
-        if !self.row.is_empty() {
-            write_fields(&self.row, out)?;
-        }
+        write_fields(&self.row, out)?;
         out.push(VALUE_START);
         write_fields(&self.value, out)?;
         if out.len() - start > 2 * MAX_TEXT {
             return Err(Bad::new("the row is longer than the limit of 256 KiB".to_owned()));
         }
-        entries.close();
         Ok(())
     }
 }
