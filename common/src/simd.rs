@@ -65,10 +65,35 @@ impl<'a> Padded<'a> {
         Self::within(self.onward, start, end)
     }
 
+    /// Where any of these bytes stand. If that is every few bytes, this is faster than `memchr`,
+    /// which takes a call for each.
+    #[inline(always)]
+    pub fn places_of<const N: usize>(self, wanted: [u8; N]) -> impl Iterator<Item = usize> {
+        let (mut searched, mut found) = (0, 0_u64);
+        std::iter::from_fn(move || {
+            while found == 0 {
+                let rest = self.bytes().get(searched..).filter(|rest| !rest.is_empty())?;
+                let mut last = [0; HALF];
+                let window = self.window(searched).unwrap_or_else(|| {
+                    last[..rest.len()].copy_from_slice(rest);
+                    &last
+                });
+                found = dispatch!(Level::baseline(), simd => {
+                    let bytes = u8x32::load_array_ref(simd, window);
+                    wanted.iter().fold(0, |found, &byte| found | bytes.simd_eq(byte).to_bitmask())
+                }) & ((1 << rest.len().min(HALF)) - 1);
+                searched += HALF;
+            }
+            let place = searched - HALF + found.trailing_zeros() as usize;
+            found &= found - 1;
+            Some(place)
+        })
+    }
+
     /// The parts between one `byte` and the next. The last of the `most` parts has all the rest.
     #[inline(always)]
     pub fn split(self, byte: u8, most: usize) -> impl Iterator<Item = Self> {
-        let ends = memchr::memchr_iter(byte, self.bytes()).take(most - 1).chain([self.len]);
+        let ends = self.places_of([byte]).take(most - 1).chain([self.len]);
         let mut start = 0;
         ends.map(move |end| self.slice(std::mem::replace(&mut start, end + 1), end))
     }

@@ -6,8 +6,8 @@ use std::any::Any;
 use super::{Measure, Values};
 use crate::simd::{prefetch, prefetch_item};
 
-/// How many states ahead a batch loop starts to load.
-const LOOKAHEAD: usize = 32;
+/// So many states are loaded at once, in a loop of its own, so that the cache misses overlap.
+const AT_ONCE: usize = 256;
 
 /// So many bytes of states stay in the cache.
 const CACHED: usize = 1 << 20;
@@ -125,20 +125,14 @@ impl<M: Measure> Column for States<M> {
     }
 
     fn add(&mut self, slots: &[u32], values: &Values, growth: &mut Vec<Growth>) {
-        let is_large = size_of_val(&self.states[..]) + self.heap > CACHED;
-        slots.iter().take(2 * LOOKAHEAD).for_each(|&slot| prefetch(&self.states, slot as usize));
-        for (record, &slot) in slots.iter().enumerate() {
-            if is_large {
-                let ahead =
-                    |by: usize| slots.get(record + by).map(|&slot| &self.states[slot as usize]);
-                ahead(2 * LOOKAHEAD)
-                    .filter(|_| !values.lacks(record + 2 * LOOKAHEAD))
-                    .map(prefetch_item);
-                ahead(LOOKAHEAD / 2).map(M::prefetch);
-                if values.lacks(record) {
-                    continue;
-                }
-            }
+        if size_of_val(&self.states[..]) + self.heap > CACHED {
+            let filled = slots.iter().enumerate().filter(|&(record, _)| !values.lacks(record));
+            let states = filled.map(|(_, &slot)| &self.states[slot as usize]);
+            states.clone().for_each(prefetch_item);
+            states.filter(|_| self.heap > 0).for_each(M::prefetch);
+        }
+        for (record, &slot) in slots.iter().enumerate().filter(|&(record, _)| !values.lacks(record))
+        {
             let grown =
                 self.change(slot as usize, |measure, state| measure.add(state, values, record));
             if grown > 0 {
@@ -149,15 +143,18 @@ impl<M: Measure> Column for States<M> {
 
     fn merge(&mut self, other: &dyn Column, pairs: &[(u32, u32)]) {
         let other: &Self = (other as &dyn Any).downcast_ref().expect("columns of one measure");
-        for (index, &(into, from)) in pairs.iter().enumerate() {
-            if let Some(&(far, ahead)) = pairs.get(index + LOOKAHEAD) {
-                prefetch(&other.states, ahead as usize);
-                prefetch(&self.states, far as usize);
-                M::prefetch(&other.states[pairs[index + LOOKAHEAD / 2].1 as usize]);
+        for pairs in pairs.chunks(AT_ONCE) {
+            for &(into, from) in pairs {
+                prefetch(&other.states, from as usize);
+                prefetch(&self.states, into as usize);
             }
-            self.change(into as usize, |measure, state| {
-                measure.merge(state, &other.states[from as usize])
-            });
+            for &(_, from) in pairs.iter().filter(|_| other.heap > 0) {
+                M::prefetch_whole(&other.states[from as usize]);
+            }
+            for &(into, from) in pairs {
+                let from = &other.states[from as usize];
+                self.change(into as usize, |measure, state| measure.merge(state, from));
+            }
         }
     }
 

@@ -49,6 +49,11 @@ trait Measure: Clone + Send + Sync + 'static {
     /// Starts to load what `add` will touch outside the state.
     fn prefetch(_state: &Self::State) {}
 
+    /// Starts to load what `merge` will read of the other state.
+    fn prefetch_whole(state: &Self::State) {
+        Self::prefetch(state);
+    }
+
     /// Bytes that the state holds outside itself.
     fn heap(_state: &Self::State) -> usize {
         0

@@ -67,7 +67,8 @@ struct Best {
 
 fn entries(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut start = 0;
-    memchr::memchr_iter(ITEM_END, list)
+    Padded::from(list)
+        .places_of([ITEM_END])
         .map(move |end| &list[std::mem::replace(&mut start, end + 1)..end])
 }
 
@@ -160,6 +161,10 @@ impl Measure for Top {
         best.entries.last().map(prefetch_item);
     }
 
+    fn prefetch_whole(best: &Best) {
+        best.entries.iter().step_by(64).take(8).for_each(prefetch_item);
+    }
+
     /// With what the allocator loses to the smaller buffers that came before.
     fn heap(best: &Best) -> usize {
         (best.entries.capacity() * 5 / 4).next_multiple_of(16)
@@ -169,7 +174,7 @@ impl Measure for Top {
 /// The values of a presented group, best first; each is escaped fields joined by `JOIN`.
 pub fn values(presented: Padded<'_>) -> impl Iterator<Item = Padded<'_>> {
     let mut start = 0;
-    memchr::memchr2_iter(VALUE_START, ITEM_END, presented.bytes()).filter_map(move |at| {
+    presented.places_of([VALUE_START, ITEM_END]).filter_map(move |at| {
         let value = presented.slice(std::mem::replace(&mut start, at + 1), at);
         (presented.bytes()[at] == ITEM_END).then_some(value)
     })

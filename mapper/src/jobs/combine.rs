@@ -38,5 +38,5 @@ pub(super) fn run(run: &Run, layout: &Layout, threads: usize) -> Result<Tally> {
         collector.keep(table);
         Ok(())
     })?;
-    Ok(Tally { skipped, flushes: collector.finish()?, lines: printer.finish()? })
+    Ok(Tally { skipped, flushes: collector.finish_for_good()?, lines: printer.finish()? })
 }

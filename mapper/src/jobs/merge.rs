@@ -35,5 +35,5 @@ pub(super) fn run(run: &Run, sample: &[u8], file: usize) -> Result<Tally> {
         collector.keep(table);
         Ok(())
     })?;
-    Ok(Tally { skipped: 0, flushes: collector.finish()?, lines: printer.finish()? })
+    Ok(Tally { skipped: 0, flushes: collector.finish_for_good()?, lines: printer.finish()? })
 }

@@ -48,11 +48,11 @@ impl<'a> RankPlan<'a> {
             .groups()
             .iter()
             .any(|group| group.period.is_none() && layout.index(&group.column).ok() == Some(0));
-        let value_breaks_ties =
-            value.is_empty() && (first == 0 || (first_is_group && bag.is_none()));
         if value.is_empty() {
             value.extend(first..width);
         }
+        let is_from = |start: usize| value.iter().copied().eq(start..start + value.len());
+        let value_breaks_ties = is_from(0) || (is_from(1) && first_is_group && bag.is_none());
         Ok(Self {
             layout,
             bag,
