@@ -1,7 +1,8 @@
-#!/usr/bin/env bash
+#!/bin/sh
 # Builds the two binaries if they are missing or older than their source, and prints their folder.
-# The launchers source it instead, for `bin`: on a small input, each process would be felt.
-set -euo pipefail
+# The launchers set `scripts` and source it instead, for `bin`. On a small input, each process and
+# each listing of a folder would be felt, so a build notes its sources for the next check.
+set -eu
 
 build() (
   cd -- "$checkout"
@@ -13,26 +14,36 @@ build() (
   host=$(rustc --print host-tuple)
   # Static, so that cluster nodes need no particular C library. Naming the target keeps the flag
   # away from procedural macros, which cannot be static.
-  [[ $host != *-linux-* ]] || export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static"
-  quiet=(--quiet)
-  [[ ! -t 2 ]] || quiet=(--color always)
+  case $host in *-linux-*) export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static" ;; esac
+  form=--quiet
+  [ ! -t 2 ] || form=--color=always
   mkdir -p target/bin
-  started=$(mktemp target/bin/.building.XXXXXX)
-  trap 'rm -f "$started"' EXIT
-  cargo build "${quiet[@]}" --release --locked --target "$host" --target-dir target \
+  note=$(mktemp target/bin/.building.XXXXXX)
+  trap 'rm -f "$note"' EXIT
+  trap 'exit 1' HUP INT TERM
+  # With the folders, whose times tell of new files. The note is read as code, so names are plain.
+  echo "sources='$(find Cargo.* common mapper reducer ! -path '*[!A-Za-z0-9_./-]*')'" >"$note"
+  chmod +r "$note"
+  cargo build "$form" --release --locked --target "$host" --target-dir target \
     -p pathroll-mapper -p pathroll-reducer >&2 </dev/null
   ln -sf "../$host/release/pathroll-mapper" "../$host/release/pathroll-reducer" target/bin
-  mv "$started" target/bin/.built
+  mv "$note" target/bin/.sources
 )
 
-checkout=${BASH_SOURCE[0]%build.sh}..
-[[ $checkout == /* ]] || checkout=$PWD/$checkout
-bin=${checkout%/scripts/..}/target/bin
-shopt -s globstar
-for source in "$checkout"/{Cargo.*,{common,mapper,reducer}/**}; do
-  [[ ! $source -nt $bin/.built ]] || break
-done
-if [[ $source -nt $bin/.built || ! -x $bin/pathroll-mapper || ! -x $bin/pathroll-reducer ]]; then
-  build
-fi
-[[ ${BASH_SOURCE[0]} != "$0" ]] || printf '%s\n' "$bin"
+is_fresh() {
+  [ -x "$bin/pathroll-mapper" ] && [ -x "$bin/pathroll-reducer" ] && [ -r "$bin/.sources" ] || return 1
+  # shellcheck source=/dev/null
+  . "$bin/.sources"
+  for source in ${sources:?}; do
+    # shellcheck disable=SC3013 # -nt is in POSIX since 2024, and in every shell before.
+    [ "$bin/.sources" -nt "$checkout/$source" ] || return 1
+  done
+}
+
+case $0 in
+*build.sh) checkout=$(readlink -f -- "$(dirname -- "$(readlink -f -- "$0")")/..") ;;
+*) checkout=${scripts:?}/.. ;;
+esac
+bin=$checkout/target/bin
+is_fresh || build
+case $0 in *build.sh) printf '%s\n' "$bin" ;; esac

@@ -1,9 +1,9 @@
-#!/usr/bin/env bash
+#!/bin/sh
 # Runs a job on this machine. See --help.
-set -euo pipefail
-script=$0
-[[ $script == */* && ! -L $script ]] || script=$(readlink -f -- "$0")
-bin=${script%/*}
+set -eu
+scripts=${0%/*}
+[ "$scripts" != "$0" ] && [ ! -L "$0" ] || scripts=$(dirname -- "$(readlink -f -- "$0")")
+bin=$scripts
 # shellcheck source=scripts/build.sh
-[[ -x $bin/pathroll-mapper ]] || source "$bin/build.sh"
+[ -x "$bin/pathroll-mapper" ] || . "$scripts/build.sh"
 exec "$bin/pathroll-mapper" launch local "$@"

@@ -49,6 +49,7 @@ fn each_group_has_the_rows_of_a_naive_sort() {
         options.extend((top < usize::MAX).then(|| format!("--top={top}")));
         options.extend(ascending.then(|| "--ascending".to_owned()));
 
+        let chosen = pick(rng, &["2,3", "1", "1,2", "2", "3", "3,1"]);
         let (mut rows, maps) = (Vec::new(), run_somehow(rng, &options, &lines));
         assert_eq!(maps.lines().count(), groups.len());
         for ((group, mut ranked), line) in groups.into_iter().zip(maps.lines()) {
@@ -59,20 +60,19 @@ fn each_group_has_the_rows_of_a_naive_sort() {
             let (key, map) = line.split_once_str("\t").unwrap();
             let map: serde_json::Map<String, Value> = serde_json::from_slice(map).unwrap();
             assert_eq!((key.as_bstr(), map.len()), (group.as_bstr(), ranked.len()));
-            for (position, (_, [_, score, text])) in ranked.into_iter().enumerate() {
-                rows.extend(
-                    [&group, format!("\t{position}\t{score}\t").as_bytes(), &escape(&text), b"\n"]
-                        .concat(),
-                );
+            for (position, (_, fields)) in ranked.into_iter().enumerate() {
+                let field = |number: &str| escape(&fields[number.parse::<usize>().unwrap() - 1]);
+                let value = bstr::join("\t", chosen.split(',').map(field));
+                rows.extend([&group, format!("\t{position}\t").as_bytes(), &value, b"\n"].concat());
                 let value = map[&position.to_string()].as_str().unwrap().split('\t');
                 assert_eq!(
                     value.map(|field| restore(field.as_bytes())).collect::<Vec<_>>(),
-                    [score, text],
+                    fields[1..],
                     "{options:?}"
                 );
             }
         }
-        options.push("--format=rows".to_owned());
+        options.extend(["--format=rows".to_owned(), format!("--values={chosen}")]);
         assert_rows(&local(&options, &lines.concat()).ok(), &rows, &options);
     });
 }

@@ -10,8 +10,9 @@ use pathroll_tests::{local, reducer, sorted};
 
 use crate::{assert_rows, run_somehow};
 
-fn check(rng: &mut Rng, job: &Job, count: usize) {
+fn check(rng: &mut Rng, job: &Job, count: usize, copies: usize) {
     let (records, dialect) = (random::records(rng, count, job.separator), Dialect::new(rng));
+    let records = vec![records; copies].concat();
     let lines: Vec<_> =
         records.iter().map(|record| dialect.write(slice::from_ref(record))).collect();
     let options = [job.options(), dialect.options()].concat();
@@ -22,7 +23,18 @@ fn check(rng: &mut Rng, job: &Job, count: usize) {
 fn any_job_gives_the_reference_rows_however_it_is_run() {
     for_seeds(300, |rng| {
         let (job, count) = (random::job(rng), rng.usize(..=128));
-        check(rng, &job, count);
+        check(rng, &job, count, 1);
+    });
+}
+
+/// From the second batch on, a path that is spelled like a known key skips the rules for paths.
+#[test]
+fn paths_that_come_again_give_the_reference_rows() {
+    for_seeds(100, |rng| {
+        let mut job = random::job(rng);
+        job.measures = vec![MEASURES[0]];
+        job.switches.truncate(1);
+        check(rng, &job, 30, 40);
     });
 }
 
@@ -32,7 +44,7 @@ fn inputs_of_many_blocks_and_spills_give_the_reference_rows() {
         let mut job = random::job(rng);
         job.measures.retain(|measure| measure[0] != "--quantile");
         job.measures.push(MEASURES[0]);
-        check(rng, &job, 8000);
+        check(rng, &job, 8000, 1);
     });
 }
 

@@ -6,7 +6,7 @@ use super::files::Reader;
 use crate::simd::{Padded, STRIDE};
 
 /// The longest line, in bytes.
-pub const MAX_LINE: usize = 16 << 20;
+const MAX_LINE: usize = 16 << 20;
 
 /// Small enough to stay in a core's own cache between being read and being scanned.
 const BLOCK: usize = 256 << 10;

@@ -34,7 +34,7 @@ struct Progress {
 }
 
 /// A fault's file, its line from 1, and its message.
-pub type Placed = (usize, u64, String);
+type Placed = (usize, u64, String);
 
 #[derive(Debug, Default)]
 pub struct Ledger {

@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 
-pub use blocks::{Block, Cut, MAX_LINE, Source, lines, whole_lines};
+pub use blocks::{Block, Cut, Source, lines, whole_lines};
 pub use ledger::{EXAMPLES, Fault, Outcome};
 
 use crate::system::exit::note;

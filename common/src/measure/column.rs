@@ -117,6 +117,7 @@ impl<M: Measure> Column for States<M> {
 
     fn resize(&mut self, slots: usize) {
         self.heap -= self.states.iter().skip(slots).map(M::heap).sum::<usize>();
+        debug_assert!(slots > 0 || self.heap == 0, "the count of the heap has drifted");
         self.states.resize_with(slots, Default::default);
     }
 
