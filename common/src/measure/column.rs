@@ -12,8 +12,8 @@ const AT_ONCE: usize = 256;
 /// So many bytes of states stay in the cache.
 const CACHED: usize = 1 << 20;
 
-/// A state that took more memory: its slot, and how many bytes more.
-pub type Growth = (u32, usize);
+/// A state whose memory changed: its slot, and by how many bytes.
+pub type Growth = (u32, isize);
 
 /// A list of states, each in a numbered slot.
 pub trait Column: Any + Send + Sync {
@@ -92,15 +92,15 @@ pub(super) fn column<M: Measure>(measure: M) -> Option<Box<dyn Column>> {
 impl<M: Measure> States<M> {
     /// Changes a state, keeps count of the heap, and returns by how much that grew.
     #[inline(always)]
-    fn change(&mut self, slot: usize, change: impl FnOnce(&M, &mut M::State)) -> usize {
+    fn change(&mut self, slot: usize, change: impl FnOnce(&M, &mut M::State)) -> isize {
         let state = &mut self.states[slot];
         let before = M::heap(state);
         change(&self.measure, state);
-        let after = M::heap(state);
-        if after != before {
-            self.heap = self.heap + after - before;
+        let grown = M::heap(state) as isize - before as isize;
+        if grown != 0 {
+            self.heap = self.heap.wrapping_add_signed(grown);
         }
-        after.saturating_sub(before)
+        grown
     }
 
     #[inline(always)]
@@ -136,7 +136,7 @@ impl<M: Measure> Column for States<M> {
         {
             let grown =
                 self.change(slot as usize, |measure, state| measure.add(state, values, record));
-            if grown > 0 {
+            if grown != 0 {
                 growth.push((slot, grown));
             }
         }

@@ -84,7 +84,8 @@ impl<'a> Table<'a> {
         {
             column.add(ids, values, &mut self.growth);
             for (node, bytes) in self.growth.drain(..) {
-                *inherited += bytes * self.tree.depth(node) as usize;
+                *inherited =
+                    inherited.saturating_add_signed(bytes * self.tree.depth(node) as isize);
             }
         }
     }
