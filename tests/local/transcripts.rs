@@ -18,6 +18,7 @@ sessions! {
     options_and_formats: "tests/transcripts/options.txt",
     failing_machines: "tests/transcripts/faults.txt",
     limits: "tests/transcripts/limits.txt",
+    numbers: "tests/transcripts/numbers.txt",
     stored_files: "tests/transcripts/stored.txt",
     view: "tests/transcripts/view.txt",
     readme: "README.md",
