@@ -27,14 +27,14 @@ fn any_job_gives_the_reference_rows_however_it_is_run() {
     });
 }
 
-/// From the second batch on, a path that is spelled like a known key skips the rules for paths.
+/// After some 4,000 records, a path that is spelled like a known key skips the rules for paths.
 #[test]
 fn paths_that_come_again_give_the_reference_rows() {
-    for_seeds(100, |rng| {
+    for_seeds(40, |rng| {
         let mut job = random::job(rng);
         job.measures = vec![MEASURES[0]];
         job.switches.truncate(1);
-        check(rng, &job, 30, 40);
+        check(rng, &job, 30, 300);
     });
 }
 
