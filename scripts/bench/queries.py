@@ -61,7 +61,7 @@ class Rollup:
         return f"""
             WITH leaves AS (SELECT {group}{self.path.duckdb} AS leaf, {", ".join(leaves)} FROM records {by}),
             split AS (SELECT * EXCLUDE leaf, string_split(leaf, '{self.separator}') AS parts FROM leaves),
-            prefixes AS (SELECT *, unnest(range({2 if self.separator == '/' else 1}, len(parts) + 1)) AS i FROM split)
+            prefixes AS (SELECT *, unnest(range({2 if self.separator == "/" else 1}, len(parts) + 1)) AS i FROM split)
             SELECT {keys}, {", ".join(cells)}
             FROM (SELECT *, array_to_string(parts[:i], '{self.separator}') AS node, i = len(parts) AS own FROM prefixes)
             GROUP BY {keys} ORDER BY {keys}"""
