@@ -175,8 +175,8 @@ impl<'a> From<&'a [u8]> for Padded<'a> {
     }
 }
 
-/// Starts to load an item into the second cache, which has room for twice as many loads under way
-/// as the first.
+/// Starts to load an item into the second cache, which measures twice as fast as into the first
+/// when many loads are under way.
 #[inline(always)]
 pub fn prefetch_item<T>(item: &T) {
     #[cfg(target_arch = "x86_64")]

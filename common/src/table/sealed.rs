@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Table;
 use super::key_set::Entries;
 use super::order::{Keys, MARK_BYTES, Order};
-use super::tree::{NO_FOLDER, Tree};
+use super::tree::{Folder, NO_FOLDER, Tree};
 use crate::measure::Column;
 use crate::rows::Rows;
 use crate::simd::prefetch;
@@ -32,23 +32,9 @@ impl Sealed {
         let entries = nodes.into_entries();
 
         let mut below: Vec<_> = own.iter().map(|column| column.fresh()).collect();
-        let mut levels: Vec<Vec<(u32, u32)>> = Vec::new();
-        for (folder, id) in folders.iter().zip(0..) {
-            levels.resize_with(levels.len().max(folder.level as usize + 1), Vec::new);
-            levels[folder.level as usize].push((parents[folder.node as usize], id));
+        if hierarchy {
+            roll_up(&mut own, &parents, &folders, &mut below);
         }
-        let has_parent = |&(folder, _): &(u32, u32)| folder != NO_FOLDER;
-        for (below, own) in below.iter_mut().zip(&mut own).filter(|_| hierarchy) {
-            below.resize(folders.len());
-            own.settle_all();
-            let nodes = parents.iter().copied().zip(0..);
-            in_batches(nodes.filter(has_parent), |pairs| below.merge(&**own, pairs));
-            // The deepest first, so that a folder is complete before it joins its parent.
-            let upwards = levels.iter().rev().flatten().copied();
-            in_batches(upwards.filter(has_parent), |pairs| below.merge_within(pairs));
-        }
-
-        drop(levels);
 
         let heap: usize = own.iter().chain(&below).map(|column| column.heap()).sum();
         let row_bytes = 32 * own.len() + heap / parents.len().max(1);
@@ -136,6 +122,30 @@ impl Sealed {
             column.merge(&*self.own[index], &own);
             column.merge(&*self.below[index], &below);
         }
+    }
+}
+
+/// Merges each node's states into those `below` its folder, and those into the folders above.
+fn roll_up(
+    own: &mut [Box<dyn Column>],
+    parents: &[u32],
+    folders: &[Folder],
+    below: &mut [Box<dyn Column>],
+) {
+    let mut levels: Vec<Vec<(u32, u32)>> = Vec::new();
+    for (folder, id) in folders.iter().zip(0..) {
+        levels.resize_with(levels.len().max(folder.level as usize + 1), Vec::new);
+        levels[folder.level as usize].push((parents[folder.node as usize], id));
+    }
+    let has_parent = |&(folder, _): &(u32, u32)| folder != NO_FOLDER;
+    for (below, own) in below.iter_mut().zip(own) {
+        below.resize(folders.len());
+        own.settle_all();
+        let nodes = parents.iter().copied().zip(0..);
+        in_batches(nodes.filter(has_parent), |pairs| below.merge(&**own, pairs));
+        // The deepest first, so that a folder is complete before it joins its parent.
+        let upwards = levels.iter().rev().flatten().copied();
+        in_batches(upwards.filter(has_parent), |pairs| below.merge_within(pairs));
     }
 }
 

@@ -2,7 +2,7 @@
 //! descriptor and nothing outlives the process.
 //!
 //! A row is four bytes that say how much its key shares with the one before, then the rest of the
-//! key, and the cells as in a line. For a listing that is a quarter of the size of lines.
+//! key, and the cells as in a line. That spares a listing most of its size.
 
 use std::collections::VecDeque;
 use std::fs::File;
