@@ -45,7 +45,7 @@ impl<'a> Rows<'a> {
 
     /// Replaces all rows with empty ones for these keys.
     pub fn reset(&mut self, keys: Strings) {
-        self.make_room(0);
+        self.clear();
         self.make_room(keys.len());
         self.keys = keys;
     }

@@ -48,12 +48,6 @@ impl Strings {
         Padded::within(&self.bytes, self.bounds[index], self.bounds[index + 1])
     }
 
-    /// The strings in order, each with the later ones as padding.
-    #[inline]
-    pub fn all_padded(&self) -> impl Iterator<Item = Padded<'_>> {
-        self.bounds.windows(2).map(|bounds| Padded::within(&self.bytes, bounds[0], bounds[1]))
-    }
-
     /// Whether any string has this byte.
     pub fn holds(&self, byte: u8) -> bool {
         memchr::memchr(byte, &self.bytes).is_some()

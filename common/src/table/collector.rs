@@ -82,7 +82,7 @@ impl<'a> Collector<'a> {
     /// Merges everything into the sink, and returns how many times tables were emptied.
     pub fn finish(&self) -> Result<u64> {
         let Resources { threads, memory } = self.resources;
-        let mut finished = std::mem::take(&mut *lock(&self.finished));
+        let mut finished = lock(&self.finished);
         let flushes = self.flushes.load(Ordering::Relaxed) + u64::from(!finished.is_empty());
         if flushes == 0 {
             return Ok(0);
@@ -117,7 +117,6 @@ impl<'a> Collector<'a> {
         runs.extend(finished.iter().map(|table| Run::Memory(table, 0..0)));
         let is_small = file.is_none() && finished.iter().map(Sealed::len).sum::<usize>() < 64;
         merge(runs, self.schema, if is_small { 1 } else { threads }, memory, self.sink)?;
-        *lock(&self.finished) = finished;
         Ok(flushes)
     }
 

@@ -42,7 +42,6 @@ impl SpillFile {
 }
 
 /// One run: a row for each key, in order.
-#[derive(Default)]
 pub struct Spill {
     extents: VecDeque<Range<u64>>,
     pub longest_row: usize,

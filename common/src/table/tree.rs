@@ -74,7 +74,7 @@ impl<'a> Tree<'a> {
     /// Finds or adds a node for each key. If the keys are those of folders, their ids count from
     /// `first_folder`.
     fn add_nodes(&mut self, keys: &Strings, first_folder: Option<usize>) -> Vec<Found> {
-        let keys: Vec<_> = keys.all_padded().collect();
+        let keys: Vec<_> = (0..keys.len()).map(|at| keys.padded(at)).collect();
         let (mut nodes, hashes) = self.look_up(&self.nodes, &keys);
         let missed: Vec<_> = (0..keys.len()).filter(|&at| nodes[at].0 == UNKNOWN).collect();
 
