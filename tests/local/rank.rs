@@ -72,7 +72,9 @@ fn each_group_has_the_rows_of_a_naive_sort() {
                 );
             }
         }
-        options.extend(["--format=rows".to_owned(), format!("--values={chosen}")]);
+        options.push("--format=rows".to_owned());
+        // The first choice is the default.
+        options.extend((chosen != "2,3").then(|| format!("--values={chosen}")));
         assert_rows(&local(&options, &lines.concat()).ok(), &rows, &options);
     });
 }
