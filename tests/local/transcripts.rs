@@ -28,5 +28,6 @@ sessions! {
     manual_rank: "docs/rank.md",
     manual_rollup: "docs/rollup.md",
     manual_view: "docs/view.md",
+    overwriting: "tests/transcripts/overwrite.txt",
     launchers: "tests/transcripts/launchers.txt",
 }

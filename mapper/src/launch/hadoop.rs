@@ -12,6 +12,7 @@ use pathroll_common::system::exit::note;
 use pathroll_common::usage;
 
 use super::client::{Hadoop, literally};
+use super::replacement::{MARK_SUCCESS, Replacement};
 use super::shipment::Shipment;
 use super::survey::{refuse_overlap, survey, volume};
 use super::tasks::{self, ClusterFlags, ERRORS, INPUT_FORMAT, Volume};
@@ -60,6 +61,9 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
     }
     let (defined, others) = cluster.user_options()?;
     let (generic, streaming) = sort_options(others)?;
+    if overwrite && streaming.iter().any(|word| word.trim_start_matches('-') == "background") {
+        usage!("--overwrite has to see the job finish, so it cannot be used with -background");
+    }
     let defined = defined.into_iter().map(|(name, value)| format!("-D{name}={value}"));
     let hadoop = Hadoop::find(generic.iter().cloned().chain(defined).collect())?;
     let jar = hadoop.streaming_jar()?;
@@ -81,37 +85,32 @@ pub fn run(mut job: Job, Arguments { mut cluster, overwrite, dry_run }: Argument
         None => {}
     }
     let job = cluster.pin(&job, &sample).context(source)?;
-    let target = if old_output.is_some() {
-        format!("{folder}/_{name}.new-{}", process::id())
-    } else {
-        output.clone()
-    };
+    let replacement = old_output.map(|_| Replacement::of(&output));
+    let target = replacement.as_ref().map_or(&output, |replacement| &replacement.new);
 
     let mut submit = vec!["jar".to_owned(), jar.display().to_string()];
     submit.extend(generic);
+    submit
+        .extend(replacement.iter().flat_map(|_| ["-D".to_owned(), format!("{MARK_SUCCESS}=true")]));
     let shipment = Shipment::new(&job)?;
-    submit.extend(streaming_arguments(&job, &cluster, volume(&files), &shipment, &target)?);
+    submit.extend(streaming_arguments(&job, &cluster, volume(&files), &shipment, target)?);
     submit.extend(streaming);
-    let (old, new) = (literally(&output), literally(&target));
-    let swap: &[&[&str]] =
-        if old_output.is_some() { &[&["-rm", "-r", &old], &["-mv", &new, &output]] } else { &[] };
     if dry_run {
-        let swap = swap.iter().map(|step| hadoop.fs_arguments(step));
+        let steps = replacement.iter().flat_map(Replacement::steps);
+        let swap = steps.map(|step| hadoop.fs_arguments(&step.each_ref().map(String::as_str)));
         return print_commands(&hadoop, &shipment, [submit].into_iter().chain(swap));
     }
 
     let ended = run_aloud(&hadoop, &submit).context("cannot run hadoop")?;
     if !ended.status.success() {
         return if ended.output_exists {
-            refuse_existing(&target)
+            refuse_existing(target)
         } else {
-            explain_failure(&hadoop, &new, &ended)
+            explain_failure(&hadoop, &literally(target), &ended)
         };
     }
-    for step in swap {
-        hadoop.fs(step).with_context(|| {
-            format!("the result is whole in {target}, but cannot take the place of {output}")
-        })?;
+    if let Some(replacement) = &replacement {
+        replacement.complete(&hadoop)?;
     }
     tasks::note_import(&job);
     Ok(())

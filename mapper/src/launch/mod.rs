@@ -3,6 +3,7 @@
 mod client;
 mod hadoop;
 mod oozie;
+mod replacement;
 mod shipment;
 mod survey;
 mod tasks;
