@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds the two binaries if they are missing or older than their source, and prints their folder.
+# Builds the three binaries if they are missing or older than their source, and prints their folder.
 # The launchers set `scripts` and source it instead, for `bin`. On a small input, each process and
 # each listing of a folder would be felt, so a build notes its sources for the next check.
 set -eu
@@ -22,16 +22,17 @@ build() (
   trap 'rm -f "$note"' EXIT
   trap 'exit 1' HUP INT TERM
   # With the folders, whose times tell of new files. The note is read as code, so names are plain.
-  echo "sources='$(find Cargo.* common mapper reducer ! -path '*[!A-Za-z0-9_./-]*')'" >"$note"
+  echo "sources='$(find Cargo.* cli command common mapper reducer view ! -path '*[!A-Za-z0-9_./-]*')'" >"$note"
   chmod +r "$note"
   cargo build "$form" --release --locked --target "$host" --target-dir target \
-    -p pathroll-mapper -p pathroll-reducer >&2 </dev/null
-  ln -sf "../$host/release/pathroll-mapper" "../$host/release/pathroll-reducer" target/bin
+    -p pathroll -p pathroll-mapper -p pathroll-reducer >&2 </dev/null
+  ln -sf "../$host/release/pathroll" "../$host/release/pathroll-mapper" "../$host/release/pathroll-reducer" target/bin
   mv "$note" target/bin/.sources
 )
 
 is_fresh() {
-  [ -x "$bin/pathroll-mapper" ] && [ -x "$bin/pathroll-reducer" ] && [ -r "$bin/.sources" ] || return 1
+  [ -x "$bin/pathroll" ] && [ -x "$bin/pathroll-mapper" ] && [ -x "$bin/pathroll-reducer" ] || return 1
+  [ -r "$bin/.sources" ] || return 1
   # shellcheck source=/dev/null
   . "$bin/.sources"
   for source in ${sources:?}; do

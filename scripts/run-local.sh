@@ -5,5 +5,5 @@ scripts=${0%/*}
 [ "$scripts" != "$0" ] && [ ! -L "$0" ] || scripts=$(dirname -- "$(readlink -f -- "$0")")
 bin=$scripts
 # shellcheck source=scripts/build.sh
-[ -x "$bin/pathroll-mapper" ] || . "$scripts/build.sh"
-exec "$bin/pathroll-mapper" launch local "$@"
+[ -x "$bin/pathroll" ] || . "$scripts/build.sh"
+exec "$bin/pathroll" --script run-local.sh "$@"

@@ -158,9 +158,62 @@ impl Decimal {
         Self::from_big(Big { units: BigInt::from_biguint(dividend.sign(), units + carry), places })
     }
 
+    /// Drops zeros at the end of the fraction until only `places` places are left.
+    pub fn trim(&mut self, places: u32) {
+        match &mut self.0 {
+            Form::Small { units, places: own } => {
+                while u32::from(*own) > places && *units % 10 == 0 {
+                    (*units, *own) = (*units / 10, *own - 1);
+                }
+            }
+            Form::Big(big) => {
+                while big.places > places && (&big.units % 10_u8).sign() == Sign::NoSign {
+                    (big.units, big.places) = (&big.units / 10_u8, big.places - 1);
+                }
+            }
+        }
+    }
+
+    /// The shortest decimal that reads back as this float, unless that is infinite or NaN.
+    pub fn from_f64(value: f64) -> Option<Self> {
+        if value.fract() == 0.0 && value.abs() < 1e15 {
+            return Some(Self::from(value as i64));
+        }
+        Self::decode(value.to_string().as_bytes())
+    }
+
+    /// A number of things.
+    #[inline]
+    pub fn from_count(count: u64) -> Self {
+        i64::try_from(count)
+            .map_or_else(|_| Self::from_big(Big { units: count.into(), places: 0 }), Self::from)
+    }
+
+    /// Reads a number only if [`Decimal::write`] would spell it the same way.
+    #[inline]
+    pub fn decode_canonical(text: &[u8]) -> Option<Self> {
+        let digits = text.strip_prefix(b"-").unwrap_or(text);
+        let is_tidy = matches!(digits, [b'0'] | [b'0', b'.', _, ..] | [b'1'..=b'9', ..])
+            && digits.last() != Some(&b'.');
+        let has_no_exponent = || text.iter().all(|byte| !byte.is_ascii_alphabetic());
+        let number = Self::parse_small(text)
+            .or_else(|| Self::decode(text).filter(|_| has_no_exponent()))
+            .filter(|_| is_tidy)?;
+        (digits.len() == text.len() || number.is_negative()).then_some(number)
+    }
+
+    /// Whether it is below zero.
+    #[inline]
+    pub fn is_negative(&self) -> bool {
+        match &self.0 {
+            Form::Small { units, .. } => *units < 0,
+            Form::Big(big) => big.units.sign() == Sign::Minus,
+        }
+    }
+
     /// The number without its sign.
     pub fn abs(&self) -> Self {
-        if *self < Self::default() { -self } else { self.clone() }
+        if self.is_negative() { -self } else { self.clone() }
     }
 
     /// The nearest float, or the largest one.
@@ -356,5 +409,63 @@ impl fmt::Display for Decimal {
         let mut text = Vec::new();
         self.write(&mut text);
         formatter.pad(&String::from_utf8_lossy(&text))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn number(text: &str) -> Decimal {
+        Decimal::parse(text.as_bytes()).unwrap()
+    }
+
+    #[test]
+    fn a_sum_is_exact_and_keeps_the_most_places() {
+        for (a, b, expected) in [
+            ("0.10", "0.2", "0.30"),
+            ("-1.5", "1.50", "0.00"),
+            ("9223372036854775807", "1", "9223372036854775808"),
+            ("1e30", "-0.001", "999999999999999999999999999999.999"),
+        ] {
+            let mut sum = number(a);
+            sum += &number(b);
+            assert_eq!(sum.to_string(), expected);
+        }
+    }
+
+    #[test]
+    fn a_half_is_rounded_to_the_even_digit() {
+        for (dividend, expected) in [
+            ("1", "0"),
+            ("3", "2"),
+            ("-5", "-2"),
+            ("100000000000000000003", "50000000000000000002"),
+        ] {
+            assert_eq!(number(dividend).divide(2, 0).to_string(), expected);
+        }
+    }
+
+    #[test]
+    fn trimming_stops_at_the_wanted_places() {
+        for (text, expected) in [
+            ("2.5000", "2.50"),
+            ("2.1230", "2.123"),
+            ("90000000000000000000.0000", "90000000000000000000.00"),
+        ] {
+            let mut trimmed = number(text);
+            trimmed.trim(2);
+            assert_eq!(trimmed.to_string(), expected);
+        }
+    }
+
+    #[test]
+    fn only_our_own_spelling_is_canonical() {
+        for text in ["0", "0.00", "-0.5", "120", "123456789012345678901.5"] {
+            assert_eq!(Decimal::decode_canonical(text.as_bytes()).unwrap().to_string(), text);
+        }
+        for text in ["", "-0", "+1", "007", ".5", "5.", "1e3", "-0.00", "1x"] {
+            assert_eq!(Decimal::decode_canonical(text.as_bytes()), None, "{text}");
+        }
     }
 }

@@ -1,8 +1,10 @@
 //! How any bytes become text that holds no tab, line end or other control byte, and back.
 
+use std::borrow::Cow;
+
 use bstr::ByteSlice;
 
-use crate::simd::{Awkward, Padded};
+use crate::simd::{Padded, Special};
 
 /// Joins the groups and the path in a key, and the fields of a ranked row. Escaped text lacks it.
 pub const JOIN: u8 = 0x1f;
@@ -16,7 +18,7 @@ pub const EMPTY_SEGMENT: &[u8] = br"\x--";
 /// Appends `text` with `\t`, `\n`, `\r`, `\\` and `\xNN` in place of control bytes and backslashes.
 #[inline(always)]
 pub fn escape(text: Padded, out: &mut Vec<u8>) {
-    if !text.copy_plain(Awkward::NONE, out) {
+    if !text.copy_plain(Special::DEFAULT, out) {
         escape_bytewise(text.bytes(), out);
     }
 }
@@ -39,7 +41,7 @@ fn escape_bytewise(mut text: &[u8], out: &mut Vec<u8>) {
 /// Appends text that is escaped already, or should be: what is not yet, gets escaped.
 #[inline(always)]
 pub fn reescape(text: Padded, out: &mut Vec<u8>) {
-    if !text.copy_plain(Awkward::NONE, out) {
+    if !text.copy_plain(Special::DEFAULT, out) {
         reescape_piecewise(text.bytes(), out);
     }
 }
@@ -112,6 +114,13 @@ pub fn hex_escape(text: &[u8]) -> Option<Option<u8>> {
     }
 }
 
+/// The bytes that escaped text stands for.
+pub fn unescaped(text: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    unescape(text, &mut out);
+    out
+}
+
 /// Appends the bytes that escaped text stands for.
 pub fn unescape(text: &[u8], out: &mut Vec<u8>) {
     for piece in pieces(text) {
@@ -150,4 +159,33 @@ pub fn quote(text: &[u8]) -> String {
     const SHOWN: usize = 100;
     let end = text.char_indices().nth(SHOWN).map_or(text.len(), |(start, ..)| start);
     format!("'{}{}'", to_text(&text[..end]), if end < text.len() { "..." } else { "" })
+}
+
+/// Appends a key, or the fields of a ranked row, with `between` its parts.
+#[inline]
+pub fn write_joined(key: &[u8], between: u8, out: &mut Vec<u8>) {
+    out.extend(key.iter().map(|&byte| if byte == JOIN { between } else { byte }));
+}
+
+/// The start of a key, in quotes, for a message.
+pub fn quote_key(key: &[u8]) -> String {
+    let mut text = Vec::new();
+    write_joined(&key[..key.len().min(200)], b' ', &mut text);
+    format!("'{}'", printable(&text))
+}
+
+/// Escaped text for the eye: a backslash is itself again, and nothing in it can drive a terminal.
+pub fn shown(text: &[u8]) -> Cow<'_, str> {
+    if text.iter().fold(true, |plain, &byte| plain & matches!(byte, b' '..=b'[' | b']'..=b'~')) {
+        return text.to_str_lossy();
+    }
+    let mut bytes = Vec::new();
+    for piece in pieces(text) {
+        match piece {
+            Piece::Plain(text) | Piece::Mark(text, _) => bytes.extend_from_slice(text),
+            Piece::Byte(b'\\') => bytes.push(b'\\'),
+            Piece::Byte(byte) => bytes.extend(escaped(&[byte])),
+        }
+    }
+    printable(&bytes).into()
 }

@@ -1,22 +1,43 @@
-//! What the mapper and the reducer both know.
+//! What the mapper, the reducer and the viewer share.
 //!
-//! Data flows one way: [`input`] cuts files into blocks of lines, the mapper turns records into
-//! keys ([`path`]) and values ([`measure`]), the [`table`] combines and sorts them into [`rows`],
-//! and those leave as [`line`]s for the next stage or are [`present`]ed as the result.
+//! The modules are listed from the bottom up: each uses only those before it. Nothing here knows
+//! of flags, reads the environment, prints or exits. A [`plan::Plan`] says what to compute, and a
+//! [`context::Context`] says with what.
 
 #![deny(missing_docs)]
 
-pub mod decimal;
-pub mod escape;
-pub mod input;
-pub mod job;
-pub mod line;
-pub mod measure;
-pub mod output;
-pub mod path;
-pub mod present;
-pub mod rows;
+// Plumbing.
+pub mod error;
+
+pub mod parallel;
 pub mod simd;
 pub mod strings;
-pub mod system;
+pub mod suggest;
+
+// Values, and how they are written.
+pub mod csv;
+pub mod decimal;
+pub mod escape;
+pub mod json;
+
+// Where a job runs, reads and writes.
+pub mod context;
+pub mod input;
+pub mod output;
+
+// The engine.
+pub mod path;
+
+pub mod measure;
+
+pub mod line;
+
+pub mod rows;
+
 pub mod table;
+
+pub mod line_writer;
+
+// What goes into the engine, and what comes out.
+pub mod plan;
+pub mod result;

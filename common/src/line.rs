@@ -2,13 +2,15 @@
 //!
 //! A roll-up has two cells for each measure, self and descendants. A signature such as
 //! `@1cs:1k9zq` holds the format's version, a letter for each measure, and digests of the options
-//! that two lines must share to be added up. Lines without one are anyone's, and hold plain sums.
+//! that two lines must share to be added up. Lines without one come from another program, and hold
+//! plain sums.
 
-use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
+use crate::error::{Error, Result};
 use crate::escape::quote;
-use crate::measure::{Column, KINDS, Kind, SUM, top::TOP};
+use crate::measure::{MEASURES, MeasureKind, SUM, StateColumn, top::TOP};
+use crate::{bail_data, data_error};
 
 const VERSION: char = '1';
 
@@ -34,27 +36,36 @@ pub fn digest(options: &[String]) -> String {
     digits.filter(|_| !options.is_empty()).collect()
 }
 
+/// Who wrote some lines, and so what their keys and cells are.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// Our mapper, which signs each line.
+    Pathroll(Digests),
+    /// Another program. Its keys are not escaped, and each cell is a number to add up.
+    Foreign,
+}
+
 /// What the cells of a line mean.
 pub struct Schema {
     /// Each measure's kind and parameter.
-    pub measures: Vec<(&'static Kind, String)>,
-    /// `None` for anyone's lines.
-    pub digests: Option<Digests>,
-    /// A tab and the signature; empty for anyone's lines.
+    pub measures: Vec<(&'static MeasureKind, String)>,
+    /// Who wrote the lines.
+    pub origin: Origin,
+    /// A tab and the signature. Foreign lines have none.
     ending: Vec<u8>,
-    columns: Vec<Box<dyn Column>>,
+    columns: Vec<Box<dyn StateColumn>>,
 }
 
 impl Schema {
     /// The schema of these measures, unless a parameter is invalid.
-    pub fn new(measures: Vec<(&'static Kind, String)>, digests: Option<Digests>) -> Option<Self> {
+    pub fn new(measures: Vec<(&'static MeasureKind, String)>, origin: Origin) -> Option<Self> {
         let columns = measures
             .iter()
             .map(|(kind, parameter)| (kind.column)(parameter))
             .collect::<Option<_>>()?;
-        let ending = digests.as_ref().map_or(
-            String::new(),
-            |Digests { measures: arguments, keys, currencies }| {
+        let ending = match &origin {
+            Origin::Foreign => String::new(),
+            Origin::Pathroll(Digests { measures: arguments, keys, currencies }) => {
                 let kinds: String = measures
                     .iter()
                     .map(|(kind, parameter)| format!("{}{parameter}", kind.code))
@@ -62,37 +73,41 @@ impl Schema {
                 format!("\t@{VERSION}{kinds}:{arguments}:{keys}:{currencies}")
                     .trim_end_matches(':')
                     .to_owned()
-            },
-        );
-        Some(Self { measures, digests, ending: ending.into_bytes(), columns })
+            }
+        };
+        Some(Self { measures, origin, ending: ending.into_bytes(), columns })
     }
 
     /// The schema of lines that hold so many plain numbers.
     fn of_sums(columns: usize) -> Self {
-        Self::new(vec![(&SUM, String::new()); columns], None).expect("sums have no parameter")
+        Self::new(vec![(&SUM, String::new()); columns], Origin::Foreign)
+            .expect("sums have no parameter")
     }
 
     /// The schema that a line declares.
     pub fn of_line(line: &[u8]) -> Result<Self> {
         const MAX_COLUMNS: usize = 1024;
         let Some((_, last)) = line.rsplit_once_str("\t") else {
-            bail!(
+            bail_data!(
                 "{} has no tab: expected the mapper's lines, or a key, a tab and numbers",
                 quote(line)
             );
         };
         let cells = line.find_iter("\t").count();
         match last {
-            b"@failed" => bail!("the mapper failed, so its lines are incomplete; see its message"),
-            _ if cells > MAX_COLUMNS => bail!("the line has more than {MAX_COLUMNS} cells"),
+            b"@failed" => {
+                bail_data!("the mapper failed, so its lines are incomplete; see its message")
+            }
+            _ if cells > MAX_COLUMNS => bail_data!("the line has more than {MAX_COLUMNS} cells"),
             [b'@', version @ b'2'..=b'9', ..] => {
-                bail!(
+                bail_data!(
                     "the line has format {}, from a newer pathroll; this one reads format {VERSION}",
                     char::from(*version)
                 )
             }
-            [b'@', ..] => Self::of_signature(last)
-                .with_context(|| format!("the signature {} is cut short or damaged", quote(last))),
+            [b'@', ..] => Self::of_signature(last).ok_or_else(|| {
+                data_error!("the signature {} is cut short or damaged", quote(last))
+            }),
             _ => Ok(Self::of_sums(cells)),
         }
     }
@@ -100,9 +115,9 @@ impl Schema {
     fn of_signature(signature: &[u8]) -> Option<Self> {
         let mut parts =
             signature.to_str().ok()?.strip_prefix('@')?.strip_prefix(VERSION)?.split(':');
-        let mut measures: Vec<(&Kind, String)> = Vec::new();
+        let mut measures: Vec<(&MeasureKind, String)> = Vec::new();
         for character in parts.next()?.chars() {
-            match KINDS.iter().copied().chain([&TOP]).find(|kind| kind.code == character) {
+            match MEASURES.iter().copied().chain([&TOP]).find(|kind| kind.code == character) {
                 Some(kind) => measures.push((kind, String::new())),
                 None => measures.last_mut()?.1.push(character),
             }
@@ -111,7 +126,7 @@ impl Schema {
         let whole = arguments.len() == 5 && keys.len() % 5 == 0 && currencies.len() % 5 == 0;
         let ranks = measures.iter().any(|(kind, _)| kind.code == TOP.code);
         let fits = measures.len() == 1 || (measures.len() > 1 && !ranks);
-        Self::new(measures, Some(Digests { measures: arguments, keys, currencies }))
+        Self::new(measures, Origin::Pathroll(Digests { measures: arguments, keys, currencies }))
             .filter(|_| whole && fits)
     }
 
@@ -122,11 +137,11 @@ impl Schema {
 
     /// The cells of a line for each measure: 2 in a roll-up, else 1.
     pub fn scopes(&self) -> usize {
-        if self.digests.is_some() && !self.is_rank() { 2 } else { 1 }
+        if self.origin != Origin::Foreign && !self.is_rank() { 2 } else { 1 }
     }
 
     /// An empty column for each measure.
-    pub fn columns(&self) -> Vec<Box<dyn Column>> {
+    pub fn columns(&self) -> Vec<Box<dyn StateColumn>> {
         self.columns.iter().map(|column| column.fresh()).collect()
     }
 
@@ -149,24 +164,25 @@ impl Schema {
 
     /// Says how a line differs from those of this schema.
     #[cold]
-    pub fn mismatch(&self, line: &[u8]) -> anyhow::Error {
+    pub fn mismatch(&self, line: &[u8]) -> Error {
         let other = match Self::of_line(line) {
             Ok(other) => other,
             Err(error) => return error,
         };
         let (ours, theirs) =
             (self.ending.trim_ascii().as_bstr(), other.ending.trim_ascii().as_bstr());
-        anyhow::Error::msg(match (&self.digests, &other.digests) {
-            (Some(a), Some(b)) if a.measures == b.measures && a.keys == b.keys && a.currencies != b.currencies => {
+        let problem = match (&self.origin, &other.origin) {
+            (Origin::Pathroll(a), Origin::Pathroll(b)) if a.measures == b.measures && a.keys == b.keys && a.currencies != b.currencies => {
                 "these lines are in another currency than the earlier ones; currencies are never added (see --currency)".to_owned()
             }
-            (Some(_), Some(_)) if ours != theirs => format!(
+            (Origin::Pathroll(_), Origin::Pathroll(_)) if ours != theirs => format!(
                 "lines of two different jobs ({ours} and {theirs}): their measures, groups or path options differ"
             ),
-            (Some(_), None) => format!("{} lacks the signature {ours}: it is cut short, or not from the mapper", quote(line)),
-            (None, Some(_)) => "this line is from the mapper, but an earlier one is not, or is cut short".to_owned(),
-            (None, None) => format!("{} does not hold a key and {} number(s), separated by tabs", quote(line), self.measures.len()),
-            (Some(_), Some(_)) => format!("{} is damaged: its cells do not fit its signature", quote(line)),
-        })
+            (Origin::Pathroll(_), Origin::Foreign) => format!("{} lacks the signature {ours}: it is cut short, or not from the mapper", quote(line)),
+            (Origin::Foreign, Origin::Pathroll(_)) => "this line is from the mapper, but an earlier one is not, or is cut short".to_owned(),
+            (Origin::Foreign, Origin::Foreign) => format!("{} does not hold a key and {} number(s), separated by tabs", quote(line), self.measures.len()),
+            (Origin::Pathroll(_), Origin::Pathroll(_)) => format!("{} is damaged: its cells do not fit its signature", quote(line)),
+        };
+        data_error!("{problem}")
     }
 }

@@ -1,9 +1,10 @@
 //! A batch of keys with their states: what lines are read into, and written from.
 
-use anyhow::{Result, bail};
-
+use crate::bail_data;
+use crate::error::Result;
+use crate::escape::quote_key;
 use crate::line::Schema;
-use crate::measure::{Cells, Column};
+use crate::measure::{CellWriter, StateColumn};
 use crate::strings::Strings;
 
 /// The cells of one line hold about this much at most, which keeps it under 1 MiB.
@@ -16,7 +17,7 @@ pub struct Rows<'a> {
     /// One for each row.
     pub keys: Strings,
     /// One for each measure.
-    pub columns: Vec<Box<dyn Column>>,
+    pub columns: Vec<Box<dyn StateColumn>>,
     scopes: usize,
     /// The rows that have states, which may be more than have keys.
     room: usize,
@@ -71,6 +72,25 @@ impl<'a> Rows<'a> {
         self.keys.push(&key);
     }
 
+    /// Merges a line into the last row if `continues` says so of the keys of that row and of the
+    /// line, and else into a new row.
+    #[inline]
+    pub fn push_line(
+        &mut self,
+        line: &[u8],
+        continues: impl FnOnce(&[u8], &[u8]) -> Result<bool>,
+    ) -> Result<()> {
+        let (key, cells) = self.schema.split(line)?;
+        if !self.keys.last().map_or(Ok(false), |last| continues(last, key))? {
+            self.push(key);
+        }
+        if self.decode(self.keys.len() - 1, cells) {
+            Ok(())
+        } else {
+            Err(self.schema.mismatch(line))
+        }
+    }
+
     /// Merges a line's cells into a row, and says whether they fit the schema.
     #[inline]
     pub fn decode(&mut self, row: usize, cells: &[u8]) -> bool {
@@ -94,7 +114,8 @@ impl<'a> Rows<'a> {
         limit: usize,
         out: &mut Vec<u8>,
     ) -> Vec<(usize, Vec<u8>)> {
-        let (mut cells, mut more) = (Cells { line: out, limit, overflow: Vec::new() }, Vec::new());
+        let (mut cells, mut more) =
+            (CellWriter { line: out, limit, overflow: Vec::new() }, Vec::new());
         for (index, column) in self.columns.iter_mut().enumerate() {
             for scope in 0..self.scopes {
                 cells.line.push(b'\t');
@@ -141,17 +162,17 @@ impl<'a> Rows<'a> {
         }
         for (row, key) in self.keys.iter().enumerate() {
             let slots = row * self.scopes..(row + 1) * self.scopes;
-            let heap = |column: &mut Box<dyn Column>| {
-                slots.clone().map(|slot| column.settled_heap(slot)).sum::<usize>()
+            let heap = |column: &mut Box<dyn StateColumn>| {
+                slots.clone().map(|slot| column.compacted_heap(slot)).sum::<usize>()
             };
             if self.columns.iter_mut().map(heap).sum::<usize>() > memory {
-                let (key, limit) = (crate::present::quote_key(key), memory >> 20);
+                let (key, limit) = (quote_key(key), memory >> 20);
                 if self.schema.is_rank() {
-                    bail!(
+                    bail_data!(
                         "the rows of the group {key} outgrow --memory ({limit} MiB); keep fewer with --top, or raise --memory"
                     );
                 }
-                bail!(
+                bail_data!(
                     "the distinct values of {key} outgrow --memory ({limit} MiB); use --approx-distinct, or raise --memory"
                 );
             }

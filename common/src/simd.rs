@@ -18,9 +18,9 @@ pub struct Padded<'a> {
     len: usize,
 }
 
-/// What [`Padded::copy_plain`] refuses, besides control bytes and backslashes.
+/// The bytes at which [`Padded::copy_plain`] gives up, besides control bytes and backslashes.
 #[derive(Clone, Copy, Debug)]
-pub struct Awkward {
+pub struct Special {
     /// This byte.
     pub byte: u8,
     /// This byte at the start, or twice in a row.
@@ -29,9 +29,9 @@ pub struct Awkward {
     pub above: u8,
 }
 
-impl Awkward {
-    /// Nothing else.
-    pub const NONE: Self = Self { byte: 0, doubled: 0, above: u8::MAX };
+impl Special {
+    /// Only control bytes and backslashes.
+    pub const DEFAULT: Self = Self { byte: 0, doubled: 0, above: u8::MAX };
 }
 
 impl<'a> Padded<'a> {
@@ -122,37 +122,38 @@ impl<'a> Padded<'a> {
         }
     }
 
-    /// Appends the bytes, unless one is awkward or the buffer ends too soon to tell.
+    /// Appends the bytes, unless one is special or the buffer ends too soon to tell.
     #[inline(always)]
-    pub fn copy_plain(self, awkward: Awkward, out: &mut Vec<u8>) -> bool {
+    pub fn copy_plain(self, special: Special, out: &mut Vec<u8>) -> bool {
         // For a short text, a call to wider vectors would cost more than it saves.
         if self.len <= 16 {
-            dispatch!(Level::baseline(), simd => self.copy_windows::<_, u8x16<_>, 16>(simd, awkward, out))
+            dispatch!(Level::baseline(), simd => self.copy_windows::<_, u8x16<_>, 16>(simd, special, out))
         } else {
-            Self::copy_long(self.onward, self.len, awkward, out)
+            Self::copy_long(self.onward, self.len, special, out)
         }
     }
 
-    /// Takes the parts, since a whole would go through memory for all callers, which stalls them.
+    /// Takes the fields one by one: a whole `Padded` would be passed through memory, which slows
+    /// even the callers that never come here.
     #[inline(never)]
-    fn copy_long(onward: &'a [u8], len: usize, awkward: Awkward, out: &mut Vec<u8>) -> bool {
-        dispatch!(Level::new(), simd => Self { onward, len }.copy_windows::<_, u8x64<_>, 64>(simd, awkward, out))
+    fn copy_long(onward: &'a [u8], len: usize, special: Special, out: &mut Vec<u8>) -> bool {
+        dispatch!(Level::new(), simd => Self { onward, len }.copy_windows::<_, u8x64<_>, 64>(simd, special, out))
     }
 
     #[inline(always)]
     fn copy_windows<S: Simd, V: SimdInt<S, Element = u8>, const N: usize>(
         self,
         simd: S,
-        awkward: Awkward,
+        special: Special,
         out: &mut Vec<u8>,
     ) -> bool {
         let (start, mut offset, mut follows_one) = (out.len(), 0, 1);
         while let Some(window) = self.window::<N>(offset) {
             out.extend_from_slice(window);
             let bytes = V::from_slice(simd, window);
-            let special = bytes.simd_lt(b' ') | bytes.simd_eq(b'\\') | bytes.simd_eq(0x7f);
-            let alone = special | bytes.simd_eq(awkward.byte) | bytes.simd_gt(awkward.above);
-            let ones = bytes.simd_eq(awkward.doubled).to_bitmask();
+            let control = bytes.simd_lt(b' ') | bytes.simd_eq(b'\\') | bytes.simd_eq(0x7f);
+            let alone = control | bytes.simd_eq(special.byte) | bytes.simd_gt(special.above);
+            let ones = bytes.simd_eq(special.doubled).to_bitmask();
             let first =
                 (alone.to_bitmask() | (ones & (ones << 1 | follows_one))).trailing_zeros() as usize;
             if offset + first.min(N) >= self.len {

@@ -100,12 +100,18 @@ impl Strings {
         low
     }
 
+    /// A list of the first `len` strings.
+    pub fn copy_first(&self, len: usize) -> Self {
+        Self {
+            bytes: self.bytes[..self.bounds[len]].to_vec(),
+            bounds: self.bounds[..=len].to_vec(),
+        }
+    }
+
     /// Moves the first `len` strings to a list of their own.
     pub fn take_first(&mut self, len: usize) -> Self {
-        let first = Self {
-            bytes: self.bytes.drain(..self.bounds[len]).as_slice().to_vec(),
-            bounds: self.bounds[..=len].to_vec(),
-        };
+        let first = self.copy_first(len);
+        self.bytes.drain(..first.size());
         self.bounds.drain(..len);
         self.bounds.iter_mut().for_each(|bound| *bound -= first.size());
         first

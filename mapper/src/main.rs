@@ -1,19 +1,15 @@
 //! `pathroll-mapper`: records in, one line for each path prefix out.
-//!
-//! The [`layout`] is settled from the first lines, each [`record`] is read by it, and one of the
-//! [`jobs`] takes the records on. The scripts hand their arguments to [`launch`].
-
-mod jobs;
-mod launch;
-mod layout;
-mod record;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
-use pathroll_common::job;
-use pathroll_common::system::{alloc::Allocator, exit};
+use clap::{CommandFactory, Parser};
+use pathroll_command::alloc::Allocator;
+use pathroll_command::arguments::Door;
+use pathroll_command::{JobOptions, exit, task, terminal};
+use pathroll_common::error::Result;
+use pathroll_common::plan::Plan;
+use pathroll_mapper::{Combining, Mapper};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
@@ -38,12 +34,27 @@ struct Arguments {
 
 fn main() -> ExitCode {
     exit::run("pathroll-mapper", || {
+        let door = Door::new(Arguments::command(), Vec::new());
         let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-        match &arguments[..] {
-            [first, launcher, rest @ ..] if first == "launch" => launch::run(launcher, rest),
-            all => {
-                job::run(all, |job, own: Arguments| jobs::run(job, &own.files, jobs::Goal::Lines))
-            }
-        }
+        Ok(door.parse(&arguments)?.map_or(Ok(()), |(job, own)| map(&job, &own))?)
     })
+}
+
+fn map(job: &JobOptions, Arguments { files }: &Arguments) -> Result<()> {
+    let (context, output) = (job.context(!terminal::is_terminal()), terminal::standard_output()?);
+    let mapper = Mapper::open(&job.plan, files, &context)?;
+    match job.plan {
+        Plan::Expand(_) => mapper.expand(&output, job.presentation.header == Some(true)),
+        _ if job.settings.is_on("no-combine") => mapper.write_lines(&output, Combining::None),
+        _ if job.settings.is_on("sorted") => mapper.write_lines(&output, Combining::Whole),
+        _ => mapper.write_lines(&output, Combining::InMemory),
+    }?;
+    let counters = &context.counters;
+    task::count(&[
+        ("records", counters.records.get()),
+        ("bad records", counters.bad_records.get()),
+        ("lines written", counters.written.get()),
+        ("flushes", counters.flushes.get()),
+    ]);
+    Ok(())
 }

@@ -1,15 +1,18 @@
 //! `pathroll-reducer`: sorted lines in, one row for each key out.
 
-mod order;
-mod reduce;
-mod view;
-
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
-use pathroll_common::job;
-use pathroll_common::system::{alloc::Allocator, exit};
+use clap::{CommandFactory, Parser};
+use pathroll_command::alloc::Allocator;
+use pathroll_command::arguments::Door;
+use pathroll_command::{JobKind, JobOptions, exit, task, terminal};
+use pathroll_common::bail_usage;
+use pathroll_common::error::Result;
+use pathroll_common::plan::Presentation;
+use pathroll_reducer::{Arrival, format, view_command};
+
+const PROGRAM: &str = "pathroll-reducer";
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
@@ -25,7 +28,7 @@ It needs no options, and takes the mapper's so that one list can serve both. Wit
 the combiner. To look at a result, see: pathroll-reducer view --help";
 
 #[derive(Parser)]
-#[command(name = "pathroll-reducer", about = ABOUT, override_usage = "pathroll-reducer [JOB] [OPTIONS] [FILE]...")]
+#[command(name = PROGRAM, about = ABOUT, override_usage = "pathroll-reducer [JOB] [OPTIONS] [FILE]...")]
 struct Arguments {
     /// Files to read, as one sorted stream [default: standard input]
     #[arg(value_name = "FILE")]
@@ -33,13 +36,36 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    exit::run("pathroll-reducer", || {
+    exit::run(PROGRAM, || {
         let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-        match &arguments[..] {
-            [first, rest @ ..] if first == "view" => {
-                job::run(rest, |job, own| view::run(&job, &own))
-            }
-            all => job::run(all, |job, own: Arguments| reduce::run(&job, &own.files)),
+        if arguments.first().is_some_and(|first| first == "view") {
+            return view_command::run(PROGRAM, &arguments[1..]);
         }
+        let subcommands = || vec![view_command::door(PROGRAM)];
+        let door = Door { subcommands, ..Door::new(Arguments::command(), format::names(|_| true)) };
+        Ok(door.parse(&arguments)?.map_or(Ok(()), |(job, own)| reduce(&job, &own))?)
     })
+}
+
+fn reduce(job: &JobOptions, Arguments { files }: &Arguments) -> Result<()> {
+    if job.kind == JobKind::Expand {
+        bail_usage!("expand has no reducer: the mapper's output is the result");
+    } else if task::is_task() {
+        format::check_parts(&job.presentation)?;
+    }
+    let presentation = Presentation { screen: terminal::screen(), ..job.presentation.clone() };
+    let arrival = if job.settings.is_on("grouped") { Arrival::Grouped } else { Arrival::Sorted };
+    let (context, output) = (job.context(false), terminal::standard_output()?);
+    pathroll_reducer::reduce(
+        (&job.merge_plan()?, &presentation),
+        files,
+        arrival,
+        &output,
+        &context,
+    )?;
+    // Combiners run any number of times, so their counts would mean nothing.
+    if !presentation.partial {
+        task::count(&[("rows written", context.counters.written.get())]);
+    }
+    Ok(())
 }

@@ -1,10 +1,11 @@
 //! Checks that keys ascend. If they do not, one key could come twice, and get two rows.
 
-use anyhow::{Result, bail};
-use pathroll_common::present::quote_key;
+use pathroll_common::bail_data;
+use pathroll_common::error::Result;
+use pathroll_common::escape::quote_key;
 
-/// Hadoop sorts by key. `sort` takes the whole line, tab and all, which orders anyone's keys
-/// otherwise if they have bytes below a tab. Either order will do, but not a mix of the two.
+/// Hadoop sorts by key. `sort` takes the whole line, tab and all, which orders another
+/// program's keys otherwise if they have bytes below a tab. Either order will do, but not a mix of the two.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Order {
     not_by_key: bool,
@@ -21,7 +22,7 @@ impl Order {
         self.not_by_key |= !ascends;
         self.not_by_line |= ascends == orders_differ;
         if self.not_by_key && self.not_by_line {
-            bail!(
+            bail_data!(
                 "the key {} comes after {}; sort the lines with LC_ALL=C sort, or give --grouped if equal keys are together",
                 quote_key(key),
                 quote_key(previous)

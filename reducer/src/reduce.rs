@@ -1,70 +1,72 @@
 //! Merges the lines of each key, holding one block of rows at a time.
 
-use std::cmp::Ordering;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use pathroll_common::context::Context;
+use pathroll_common::error::Result;
 use pathroll_common::input::{Block, Input, files, whole_lines};
-use pathroll_common::job::{Job, JobKind};
+use pathroll_common::line::Schema;
 use pathroll_common::output::Output;
-use pathroll_common::present::Printer;
+use pathroll_common::plan::{Merge, Plan, Presentation};
 use pathroll_common::rows::Rows;
-use pathroll_common::system::{Resources, task};
 use pathroll_common::table::Sink;
-use pathroll_common::usage;
 
 use crate::order::Order;
+use crate::writer::write_result;
 
-pub fn run(job: &Job, names: &[PathBuf]) -> Result<()> {
-    if job.kind == JobKind::Expand {
-        usage!("expand has no reducer: the mapper's output is the result");
-    }
-    let mut input = Input::new(files::list(names)?);
-    input.hide_progress();
-    let output = Output::standard()?;
-    let (file, sample) = input.sample()?;
-    let schema =
-        job.schema_of_lines(&sample).with_context(|| format!("{}, line 1", input.name(file)))?;
-    let printer = Printer::of_result(&output, job, &schema)?;
-    let memory = Resources::new(&job.flags.run).memory;
+/// The order in which the lines come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrival {
+    /// Keys ascend, and that is checked.
+    Sorted,
+    /// Equal keys are together, but in any order.
+    Grouped,
+}
 
-    let (mut rows, mut block, mut bytes) = (Rows::new(&schema), Block::default(), Vec::new());
-    let mut order = Some(Order::default()).filter(|_| !job.flags.run.grouped);
-    let mut print = |rows: &mut Rows, count: usize| {
+/// Reads the lines in some files, or else on standard input, and writes their result.
+pub fn reduce(
+    (merge, presentation): (&Merge, &Presentation),
+    inputs: &[PathBuf],
+    arrival: Arrival,
+    output: &dyn Output,
+    context: &Context,
+) -> Result<()> {
+    let input = Input::new(files::list(inputs)?, context);
+    let (schema, plan) = (merge.schema(&input.sample()?)?, Plan::Merge(merge.clone()));
+    write_result((&plan, &schema), presentation, output, context, |sink| {
+        merge_lines(&input, &schema, arrival, sink, context.memory)
+    })
+}
+
+fn merge_lines(
+    input: &Input,
+    schema: &Schema,
+    arrival: Arrival,
+    sink: &dyn Sink,
+    memory: usize,
+) -> Result<()> {
+    let (mut rows, mut block, mut bytes) = (Rows::new(schema), Block::default(), Vec::new());
+    let mut order = Order::default();
+    let mut continues = |last: &[u8], key: &[u8]| {
+        let direction = key.cmp(last);
+        if direction.is_ne() && arrival == Arrival::Sorted {
+            order.check(last, key, direction.is_gt())?;
+        }
+        Ok(direction.is_eq())
+    };
+    let mut write = |rows: &mut Rows, held_back: usize| {
         rows.check_size(memory)?;
         bytes.clear();
-        printer.format(rows, count, &mut bytes)?;
-        printer.write(&bytes)
+        sink.format(rows, rows.keys.len().saturating_sub(held_back), &mut bytes)?;
+        sink.write(&bytes)
     };
     while input.next(&mut block, &whole_lines)
-        && input.each_line(&block, |line| take(line, &mut rows, &mut order))
+        && input.each_line(&block, |line| rows.push_line(line, &mut continues))
     {
         // The last key may go on in the next block.
-        let whole = rows.keys.len().saturating_sub(1);
-        print(&mut rows, whole)?;
+        write(&mut rows, 1)?;
         rows.keep_last();
     }
     input.finish()?;
-    let rest = rows.keys.len();
-    print(&mut rows, rest)?;
-    let written = printer.finish()?;
-    // Combiners run any number of times, so their counts would mean nothing.
-    if !job.flags.output.partial {
-        task::count(&[("rows written", written)]);
-    }
-    Ok(())
-}
-
-#[inline]
-fn take(line: &[u8], rows: &mut Rows, order: &mut Option<Order>) -> Result<()> {
-    let (key, cells) = rows.schema.split(line)?;
-    match rows.keys.last().map(|previous| (previous, key.cmp(previous))) {
-        Some((_, Ordering::Equal)) => {}
-        Some((previous, direction)) => {
-            order.as_mut().map_or(Ok(()), |order| order.check(previous, key, direction.is_gt()))?;
-            rows.push(key);
-        }
-        None => rows.push(key),
-    }
-    if rows.decode(rows.keys.len() - 1, cells) { Ok(()) } else { Err(rows.schema.mismatch(line)) }
+    write(&mut rows, 0)
 }

@@ -1,97 +1,98 @@
 """The benchmarks on one machine."""
 
 import ctypes
+import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import peers
 from cases import CASES, Case
-from timing import assert_same, digest, header, options, row, shell, timed
+from timing import ROUNDS, assert_same, digest, header, interleaved, options, peak_mib, ratio, row, seconds, shell
 
 Make = Callable[[Case], str]
 
 
-def peer_seconds(name: str, source: str, ours: str) -> dict[str, float]:
-    """Each peer runs once, and the fastest twice more."""
-
-    def run(engine: str) -> float:
-        Path("theirs").unlink(missing_ok=True)
-        return float(shell(f"{sys.executable} -B {peers.__file__} {engine} {name} {source} theirs"))
-
-    seconds = {}
-    for engine in peers.engines(CASES[name]):
-        seconds[engine] = run(engine)
-        assert_same(CASES[name], ours, "cat theirs", engine)
-    fastest = min(seconds, key=seconds.__getitem__)
-    return seconds | {fastest: min(seconds[fastest], run(fastest), run(fastest))}
+def peer_seconds(engine: str, name: str, source: str) -> float:
+    Path("theirs").unlink(missing_ok=True)
+    return float(shell(f"{sys.executable} -B {peers.__file__} {engine} {name} {source} theirs"))
 
 
 def engines(names: list[str], make: Make) -> None:
-    header("case", "run-local.sh", "MiB", "pipe", *peers.JOBS, "ratio")
+    """A first run of each program checks its rows and finds the fastest peer, which we then race."""
+    header("case", "pathroll", "MiB", "fastest peer", "seconds", "ratio")
     for name in names or CASES:
         case = CASES[name]
         source = make(case)
-        local = timed(f"run-local.sh {options(case)} {source} --output out")
-        ours = digest(case, "cat out")
-        reduce = "| sort | pathroll-reducer" * (case.options != "expand")
-        pipe = timed(f"pathroll-mapper {options(case)} {source} {reduce} > out", 1)
-        assert_same(case, ours, "cat out", "the pipe")
-        theirs = peer_seconds(name, source, ours)
-        cells = (f"{theirs[engine]:.3g}" if engine in theirs else "" for engine in peers.JOBS)
-        ratio = f"**{min(theirs.values()) / local.seconds:.1f}x**"
-        row(name, f"{local.seconds:.3g}", round(local.peak_mib), f"{pipe.seconds:.3g}", *cells, ratio)
+        command = f"pathroll {options(case)} {source} --no-output-header --output out"
+        memory, rows, first = peak_mib(command), digest(case, "cat out"), {}
+        for engine in peers.engines(case):
+            first[engine] = peer_seconds(engine, name, source)
+            assert_same(case, rows, "cat theirs", engine)
+        fastest = min(first, key=first.__getitem__)
+        ours, theirs = interleaved(command, partial(peer_seconds, fastest, name, source))
+        row(name, ours, memory, fastest, theirs, ratio(theirs, ours, 1))
+
+
+def release(names: list[str], make: Make) -> None:
+    """This checkout against the one that the variable RELEASE names. Both have to write the same rows."""
+    scripts = [Path(__file__).resolve().parents[1], Path(os.environ["RELEASE"]).resolve() / "scripts"]
+    header("case", "this checkout", "the release", "ratio")
+    for name in names or ["hot", "wide", "files", "debian", "tiny"]:
+        case = CASES[name]
+        commands = [f"{folder}/run-local.sh {options(case)} {make(case)} --output out" for folder in scripts]
+        assert_same(
+            case, digest(case, f"{{ {commands[0]}; cat out; }}"), f"{{ {commands[1]}; cat out; }}", "the release"
+        )
+        ours, theirs = interleaved(*commands, rounds=501 if name == "tiny" else 15)
+        row(name, ours, theirs, ratio(theirs, ours))
+
+
+def without_huge_pages(command: str) -> float:
+    # PR_SET_THP_DISABLE, which children inherit.
+    ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)
+    taken = seconds(command)
+    ctypes.CDLL(None).prctl(41, 0, 0, 0, 0)
+    return taken
 
 
 def parts(_: list[str], make: Make) -> None:
     """Each binary and form on its own."""
 
-    def compare(what: str, ours: str, rival: str, seconds: float, runs: int = 3) -> None:
-        timing = timed(ours, runs)
-        ratio = f"**{seconds / timing.seconds:.2f}x**"
-        row(what, f"{timing.seconds:.3g}", round(timing.peak_mib), rival, f"{seconds:.3g}", ratio)
+    def compare(what: str, command: str, who: str, rival: str | Callable[[], float], rounds: int = ROUNDS) -> None:
+        memory, (ours, theirs) = peak_mib(command), interleaved(command, rival, rounds=rounds)
+        row(what, ours, memory, who, theirs, ratio(theirs, ours))
 
     header("what", "seconds", "MiB", "against", "seconds", "ratio")
     hot, files, job = make(CASES["hot"]), make(CASES["files"]), options(CASES["hot"])
-    one_thread = timed(f"run-local.sh {job} --threads 1 {hot} --output out").seconds
-    fastest = min(peer_seconds("hot", hot, digest(CASES["hot"], "cat out")).values())
+    for name in ("hot", "wide", "files"):
+        source = make(CASES[name])
+        local = f"pathroll {job} {source} --output out"
+        pipe = f"pathroll-mapper {job} {source} | sort | pathroll-reducer > out"
+        compare(f"{name}: mapper, sort and reducer", pipe, "`pathroll`", local)
+        compare(f"{name}: two threads", f"{local} --threads 2", "one thread", f"{local} --threads 1")
+        if name != "hot":
+            compare(f"{name}: huge pages", local, "small pages", partial(without_huge_pages, local))
     task = f"cat {hot} | pathroll-mapper {job} --threads 1 > out"
-    compare("hot: mapper, one thread, from a pipe", task, "the fastest peer", fastest)
-    compare("hot: two threads", f"run-local.sh {job} --threads 2 {hot} --output out", "one", one_thread)
-    one_thread = timed(f"run-local.sh {job} --threads 1 {files} --output out").seconds
-    compare("files: two threads", f"run-local.sh {job} --threads 2 {files} --output out", "one", one_thread)
-
-    packed = f"run-local.sh {job} {make(CASES['gzip'])} --output out"
-    inflating = (
-        timed(f"{packed} --threads 1").seconds - timed(f"run-local.sh {job} --threads 1 {hot} --output out").seconds
-    )
-    compare("gzip", packed, "what it adds on one thread", inflating)
-    # PR_SET_THP_DISABLE, which children inherit.
-    for name in ("wide", "files"):
-        command = f"run-local.sh {job} {make(CASES[name])} --output out"
-        ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)
-        small_pages = timed(command).seconds
-        ctypes.CDLL(None).prctl(41, 0, 0, 0, 0)
-        compare(f"{name}: huge pages", command, "none", small_pages)
+    compare("hot: mapper on one thread", task, "Polars on two", partial(peer_seconds, "Polars", "hot", hot))
 
     few = make(Case("hot", 2_000_000))
     prefixes = r"""{ n = split($2, s, "/"); p = ""; for (i = 2; i <= n; i++) print (p = p "/" s[i]) "\t" (i == n) "\t1\t" (i == n) * $3 "\t" $3 }"""  # noqa: E501
-    classic = timed(f"mawk -F , '{prefixes}' {few} | sort | datamash -g 1 sum 2-5 > out", 1).seconds
+    classic = f"mawk -F , '{prefixes}' {few} | sort | datamash -g 1 sum 2-5 > out"
     pipe = f"pathroll-mapper {job} < {few} | sort | pathroll-reducer > out"
-    compare("hot, a tenth: mapper, sort, reducer", pipe, "mawk, sort, datamash", classic)
+    compare("a tenth of hot: mapper, sort and reducer", pipe, "mawk, sort and datamash", classic, 3)
 
-    ample = timed(f"pathroll-mapper {job} --sorted {files} > lines").seconds
-    for form in ("--memory 64M", "--memory 64M --sorted"):
-        compare(f"files: mapper `{form}`", f"pathroll-mapper {job} {form} {files} > out", "`--sorted`", ample)
-    datamash = timed("datamash -g 1 sum 2-5 < lines > out").seconds
-    compare("files: reducer", "pathroll-reducer lines > out", "datamash", datamash)
-    cat = timed("cat /dev/null", 200).seconds
-    for binary in ("mapper", "reducer"):
-        compare(f"no input: {binary}", f"pathroll-{binary} {job} /dev/null", "cat", cat, 200)
+    ample = f"pathroll-mapper {job} --sorted {files} > lines"
+    compare("files: mapper with `--memory 64M`", f"{ample} --memory 64M", "ample memory", ample)
+    compare("files: reducer", "pathroll-reducer lines > out", "datamash", "datamash -g 1 sum 2-5 < lines > out", 3)
+    for program in ("pathroll", "pathroll-mapper", "pathroll-reducer"):
+        command = f"{program} {job} --no-output-header /dev/null"
+        compare(f"no input: `{program}`", command, "`cat`", "cat /dev/null", 201)
 
-    computed = timed(f"run-local.sh {job} {files} --output out").seconds
-    shell(f"mv out result; run-local.sh {job} --where '1 > 9' {files} --output old")
-    for form in ("--format terminal", "--format html", "--baseline old"):
-        compare(f"files: `view {form}`", f"pathroll-reducer view {form} result > out", "the roll-up", computed)
-    large = f"run-local.sh {job} {make(Case('files', 50_000_000))} --output out"
-    compare("files, ten times as many", large, "ten times files", 10 * computed, 1)
+    rollup = f"pathroll {job} {files} --output out"
+    shell(f"{rollup}; mv out result; pathroll {job} --where '1 > 9' {files} --output old")
+    for form in ("--format terminal", "--format html", "--baseline old", "--baseline old --format tsv"):
+        compare(f"files: `view {form}`", f"pathroll view {form} result > out", "the roll-up", rollup)
+    large = f"pathroll {job} {make(Case('files', 50_000_000))} --output out"
+    compare("files, ten times as many", large, "ten runs of files", lambda: 10 * seconds(rollup), 3)

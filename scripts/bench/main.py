@@ -5,9 +5,9 @@ import argparse
 from cases import CASES, Case
 from hadoop import hadoop
 from inputs import Input
-from local import engines, parts
+from local import engines, parts, release
 
-BENCHMARKS = {"engines": engines, "parts": parts, "hadoop": hadoop}
+BENCHMARKS = {"engines": engines, "parts": parts, "release": release, "hadoop": hadoop}
 
 
 def main() -> None:

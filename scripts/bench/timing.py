@@ -1,38 +1,63 @@
 """Times shell commands, and compares what they wrote."""
 
 import shlex
+import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from cases import Case
 
+ROUNDS = 5
+
 
 @dataclass(frozen=True)
 class Timing:
-    seconds: float
-    # Of the largest process.
-    peak_mib: float
+    """The seconds of several runs of one thing."""
+
+    runs: list[float]
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.runs)
+
+    def __str__(self) -> str:
+        """The median, and half the range as a share of it."""
+        return f"{self.median:.3g} ±{(max(self.runs) - min(self.runs)) / 2 / self.median:.0%}"
 
 
 def shell(command: str) -> str:
     return subprocess.check_output(["bash", "-e", "-o", "pipefail", "-c", command], text=True)
 
 
-def timed(command: str, runs: int = 3) -> Timing:
-    """The best of some runs of a program, or of a pipeline in a shell. The first also measures memory."""
+def seconds(command: str, *wrapper: str) -> float:
+    """Runs a program, or a pipeline in a shell."""
     words = ["bash", "-e", "-o", "pipefail", "-c", command] if {*"|<>"} & {*command} else shlex.split(command)
+    # Replacing a file would add the time that it takes to free the old one.
+    Path("out").unlink(missing_ok=True)
+    started = time.perf_counter()
+    subprocess.run([*wrapper, *words], check=True)
+    return time.perf_counter() - started
 
-    def once(*wrapper: str) -> float:
-        # Replacing a file would add the time that it takes to free the old one.
-        Path("out").unlink(missing_ok=True)
-        started = time.perf_counter()
-        subprocess.run([*wrapper, *words], check=True)
-        return time.perf_counter() - started
 
-    seconds = [once("/usr/bin/time", "-f", "%M", "-o", "peak"), *(once() for _ in range(runs - 1))]
-    return Timing(min(seconds), int(Path("peak").read_text()) / 1024)
+def peak_mib(command: str) -> int:
+    """Runs a command, and returns the memory of its largest process."""
+    seconds(command, "/usr/bin/time", "-f", "%M", "-o", "peak")
+    return round(int(Path("peak").read_text()) / 1024)
+
+
+def interleaved(*rivals: str | Callable[[], float], rounds: int = ROUNDS) -> list[Timing]:
+    """Runs each rival in turn, several times, so that a slow minute of the machine slows them all."""
+    runs = [partial(seconds, rival) if isinstance(rival, str) else rival for rival in rivals]
+    times = [[run() for run in runs] for _ in range(rounds)]
+    return [Timing(list(column)) for column in zip(*times, strict=True)]
+
+
+def ratio(theirs: Timing, ours: Timing, places: int = 2) -> str:
+    return f"**{theirs.median / ours.median:.{places}f}x**"
 
 
 def options(case: Case) -> str:

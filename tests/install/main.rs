@@ -24,6 +24,10 @@ fn the_tarball_needs_nothing_else() {
         ),
         ROWS
     );
+    assert_eq!(
+        without_checkout(&scratch, "root/bin/pathroll root/examples/paths.csv | sed 1d"),
+        ROWS
+    );
     // There is no C library in there.
     let jailed = "chroot root /bin/pathroll-mapper --sorted /examples/paths.csv | chroot root /bin/pathroll-reducer";
     assert_eq!(without_checkout(&scratch, jailed), ROWS);
@@ -31,16 +35,18 @@ fn the_tarball_needs_nothing_else() {
         scratch
             .sh("grep -rl -e approx-distinct -e 'approx.-distinct' -e baseline root/share | wc -l")
             .ok(),
-        "21\n"
+        "28\n"
     );
 }
 
 #[test]
-fn cargo_installs_both_binaries_from_git() {
+fn cargo_installs_the_binaries_from_git() {
     let scratch = Scratch::default();
     let install = "cargo install --quiet --locked --debug --git \"file://$CHECKOUT\" --root installed --target-dir \"$CHECKOUT/target/install\"";
-    scratch.sh(&format!("{install} pathroll-mapper pathroll-reducer")).ok();
+    scratch.sh(&format!("{install} pathroll pathroll-mapper pathroll-reducer")).ok();
     let job =
         "PATH=installed/bin:$PATH; pathroll-mapper examples/paths.csv | sort | pathroll-reducer";
+    assert_eq!(without_checkout(&scratch, job), ROWS);
+    let job = "installed/bin/pathroll --no-output-header examples/paths.csv";
     assert_eq!(without_checkout(&scratch, job), ROWS);
 }

@@ -227,11 +227,10 @@ fn lines_between_mapper_and_reducer() {
                 .into(),
             _ => random::job(rng).options(),
         };
-        let lines = mapper(
-            &[job, dialect.options()].concat(),
-            &dialect.write(&random::records(rng, count, "/")),
-        )
-        .ok();
+        let mut options = [job, dialect.options()].concat();
+        let is_rank = options.first().is_some_and(|word| word == "rank");
+        options.retain(|option| !(is_rank && option == "--path=2"));
+        let lines = mapper(&options, &dialect.write(&random::records(rng, count, "/"))).ok();
         let text = damage(
             rng,
             &lines,

@@ -46,6 +46,7 @@ fn each_group_has_the_rows_of_a_naive_sort() {
                 .push((if ascending { score } else { -score }, fields));
         }
         let mut options = [vec!["rank".to_owned()], dialect.options()].concat();
+        options.retain(|option| !option.starts_with("--path"));
         options.extend((top < usize::MAX).then(|| format!("--top={top}")));
         options.extend(ascending.then(|| "--ascending".to_owned()));
 

@@ -20,6 +20,7 @@ sessions! {
     limits: "tests/transcripts/limits.txt",
     numbers: "tests/transcripts/numbers.txt",
     stored_files: "tests/transcripts/stored.txt",
+    the_command: "tests/transcripts/command.txt",
     view: "tests/transcripts/view.txt",
     readme: "README.md",
     manual_architecture: "docs/architecture.md",

@@ -20,7 +20,8 @@ static BINARIES: LazyLock<PathBuf> = LazyLock::new(|| {
         let built = run(&mut Command::new(checkout().join("scripts/build.sh")), b"").ok();
         return built.trim_end().to_path().unwrap().to_owned();
     }
-    let build = "build --quiet --target-dir target -p pathroll-mapper -p pathroll-reducer";
+    let build =
+        "build --quiet --target-dir target -p pathroll -p pathroll-mapper -p pathroll-reducer";
     run(Command::new("cargo").args(build.split(' ')).current_dir(checkout()), b"").ok();
     checkout().join("target/debug")
 });
@@ -77,7 +78,7 @@ pub fn reducer(options: &[impl AsRef<OsStr>], input: &[u8]) -> Finished {
 /// What `run-local.sh` runs, without the time that a shell takes to start.
 pub fn local(options: &[impl AsRef<OsStr>], input: &[u8]) -> Finished {
     run(
-        Command::new(BINARIES.join("pathroll-mapper")).args(["launch", "local"]).args(options),
+        Command::new(BINARIES.join("pathroll")).args(["--script", "run-local.sh"]).args(options),
         input,
     )
 }
@@ -108,7 +109,7 @@ impl Default for Scratch {
     fn default() -> Self {
         let scratch = Self(tempfile::tempdir().unwrap());
         scratch.sh(&format!("cp -r '{0}/scripts' '{0}/examples' .", checkout().display())).ok();
-        for name in ["pathroll-mapper", "pathroll-reducer"] {
+        for name in ["pathroll", "pathroll-mapper", "pathroll-reducer"] {
             symlink(BINARIES.join(name), scratch.path("scripts").join(name)).unwrap();
         }
         scratch

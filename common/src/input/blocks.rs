@@ -2,7 +2,10 @@
 
 use std::io::{self, Read};
 
-use super::files::Reader;
+use super::files::TextStream;
+use super::lines::{remove_byte_order_marks, whole_lines};
+use crate::bail_data;
+use crate::error::{Error, Result};
 use crate::simd::{Padded, STRIDE};
 
 /// The longest line, in bytes.
@@ -13,25 +16,6 @@ const BLOCK: usize = 256 << 10;
 
 /// Returns how much of a text, which starts at a record, is whole records.
 pub type Cut<'a> = &'a (dyn Fn(&[u8]) -> usize + Sync);
-
-/// The [`Cut`] for records that are one line each. A CR at the very end may be half of a CRLF.
-pub fn whole_lines(text: &[u8]) -> usize {
-    memchr::memrchr2(b'\n', b'\r', text.strip_suffix(b"\r").unwrap_or(text))
-        .map_or(0, |end| end + 1)
-}
-
-/// The lines of a text without their ends, which are LF, CRLF or a lone CR, as in Hadoop.
-#[inline]
-pub fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        if text.is_empty() {
-            return None;
-        }
-        let (line, rest) = text.split_at(memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len()));
-        text = rest.strip_prefix(b"\r\n").or(rest.get(1..)).unwrap_or(rest);
-        Some(line)
-    })
-}
 
 /// Whole records from one file.
 #[derive(Debug, Default)]
@@ -52,28 +36,18 @@ impl Block {
     }
 }
 
-/// Why a block could not be read.
-#[derive(Debug)]
-pub enum ReadFault {
-    Io(io::Error),
-    /// Says whether the record has line ends, which can only be within quotes.
-    TooLong {
-        spans_lines: bool,
-    },
-}
-
 /// An open file, and what was read of it beyond the last block.
-pub struct Source {
-    reader: Reader,
+pub struct BlockReader {
+    reader: TextStream,
     carried: Vec<u8>,
     pub(super) file: usize,
     blocks: u64,
     ended: bool,
 }
 
-impl Source {
+impl BlockReader {
     /// The file of this index, from its start.
-    pub fn new(reader: Reader, file: usize) -> Self {
+    pub fn new(reader: TextStream, file: usize) -> Self {
         Self { reader, carried: Vec::new(), file, blocks: 0, ended: false }
     }
 
@@ -86,13 +60,16 @@ impl Source {
         self.ended && self.carried.is_empty()
     }
 
-    /// The first whole lines, some `bytes` of them, which will still be read.
+    /// The whole lines among the first `bytes`, or the first line if that is longer. They will
+    /// still be read as part of the first block.
     pub fn peek(&mut self, bytes: usize) -> io::Result<&[u8]> {
         let mut wanted = bytes;
         loop {
             let missing = wanted.saturating_sub(self.carried.len());
             self.ended =
                 self.reader.by_ref().take(missing as u64).read_to_end(&mut self.carried)? < missing;
+            let len = remove_byte_order_marks(&mut self.carried);
+            self.carried.truncate(len);
             match if self.ended { self.carried.len() } else { whole_lines(&self.carried) } {
                 0 if !self.ended && wanted < MAX_LINE => wanted *= 2,
                 0 => return Ok(&self.carried[..self.carried.len().min(bytes)]),
@@ -103,7 +80,7 @@ impl Source {
 
     /// Reads the next block, which is empty only at the end. The first one is full, so that what
     /// it shows of the file never depends on timing; later ones take what a pipe has ready.
-    pub(super) fn read(&mut self, block: &mut Block, cut: Cut) -> Result<(), ReadFault> {
+    pub(super) fn read(&mut self, block: &mut Block, cut: Cut) -> Result<()> {
         (block.file, block.number) = (self.file, self.blocks);
         self.blocks += 1;
         let mut filled = self.carried.len();
@@ -120,17 +97,21 @@ impl Source {
                 match self.reader.read(&mut block.buffer[filled..room]) {
                     Ok(count) => (filled, self.ended) = (filled + count, count == 0),
                     Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                    Err(error) => return Err(ReadFault::Io(error)),
+                    Err(error) => return Err(Error::io("cannot read on from here", &error)),
                 }
             }
+            filled = remove_byte_order_marks(&mut block.buffer[..filled]);
             let text = &block.buffer[..filled];
             match if self.ended { filled } else { cut(text) } {
+                0 if filled > MAX_LINE + 1 && whole_lines(text) > 0 => bail_data!(
+                    "a quote is still open after the limit of 16 MiB; if quotes are plain text here, give --quoting none"
+                ),
                 0 if filled > MAX_LINE + 1 => {
-                    return Err(ReadFault::TooLong { spans_lines: whole_lines(text) > 0 });
+                    bail_data!("the line is longer than the limit of 16 MiB")
                 }
                 // Doubling keeps the time for one long line linear.
                 0 if !self.ended => {
-                    wanted = (2 * filled).min(MAX_LINE + 2);
+                    wanted = (2 * filled).clamp(1, MAX_LINE + 2);
                     room = room.max(wanted);
                     make_room(&mut block.buffer, room);
                 }

@@ -6,15 +6,17 @@ use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use walkdir::WalkDir;
+
+use crate::bail_data;
+use crate::error::{Error, IoResultExt, Result};
 
 /// The name that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
 
 /// Bytes of text, whatever they were stored as.
-pub type Reader = Box<dyn Read + Send>;
+pub type TextStream = Box<dyn Read + Send>;
 
 /// Whether Hadoop leaves a file of this name out of a folder's input.
 pub fn is_hidden(name: &[u8]) -> bool {
@@ -26,7 +28,7 @@ pub fn list(names: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for name in names {
         if name.as_os_str() == STANDARD_INPUT
-            || !name.metadata().with_context(|| format!("cannot read {}", name.display()))?.is_dir()
+            || !name.metadata().or_fail(|| format!("cannot read {}", name.display()))?.is_dir()
         {
             files.push(name.clone());
             continue;
@@ -37,7 +39,13 @@ pub fn list(names: &[PathBuf]) -> Result<Vec<PathBuf>> {
             .into_iter()
             .filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name().as_bytes()))
         {
-            let entry = entry.with_context(|| format!("cannot read all of {}", name.display()))?;
+            let entry = entry.map_err(|error| {
+                let place = error.path().unwrap_or(name).display().to_string();
+                let cause = error
+                    .into_io_error()
+                    .unwrap_or_else(|| io::Error::other("it links to a folder above it"));
+                Error::io(format_args!("cannot read all of {}: {place}", name.display()), &cause)
+            })?;
             if !entry.file_type().is_dir() {
                 files.push(entry.into_path());
             }
@@ -64,24 +72,55 @@ pub fn widen_pipe(file: &File) {
     let _ = rustix::pipe::fcntl_setpipe_size(file, 1 << 20);
 }
 
-/// Decompresses by the name's suffix, as Hadoop does.
-pub fn decompress(name: &Path, stored: impl Read + Send + 'static) -> io::Result<Reader> {
+/// The ways in which a file can be compressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compression {
+    /// `.gz`
+    Gzip,
+    /// `.bz2`
+    Bzip2,
+    /// `.zst`
+    Zstd,
+}
+
+impl Compression {
+    /// The compression that a file's suffix names. Hadoop goes by the suffix too.
+    pub fn of(name: &Path) -> Option<Self> {
+        match name.extension()?.to_ascii_lowercase().as_bytes() {
+            b"gz" => Some(Self::Gzip),
+            b"bz2" => Some(Self::Bzip2),
+            b"zst" => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+}
+
+/// Decompresses a file if its name says that it is compressed.
+pub fn decompress(name: &Path, stored: impl Read + Send + 'static) -> io::Result<TextStream> {
     let buffered = |stored| io::BufReader::with_capacity(64 << 10, stored);
-    Ok(match name.extension().unwrap_or_default().to_ascii_lowercase().as_bytes() {
-        b"gz" => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(stored))),
-        b"bz2" => Box::new(bzip2::bufread::MultiBzDecoder::new(buffered(stored))),
-        b"zst" => Box::new(zstd::Decoder::with_buffer(buffered(stored))?),
-        _ => Box::new(stored),
+    Ok(match Compression::of(name) {
+        Some(Compression::Gzip) => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(stored))),
+        Some(Compression::Bzip2) => Box::new(bzip2::bufread::MultiBzDecoder::new(buffered(stored))),
+        Some(Compression::Zstd) => Box::new(zstd::Decoder::with_buffer(buffered(stored))?),
+        None => Box::new(stored),
     })
 }
 
 /// Turns UTF-16 that has its mark into UTF-8. All other bytes pass unchanged.
-pub fn decode(bytes: Reader) -> Reader {
+pub fn decode(bytes: TextStream) -> TextStream {
     Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
 }
 
-/// If a file that starts so is no text that we read, what it is and what to do.
-pub fn foreign_format(head: &[u8]) -> Option<&'static str> {
+/// Fails if a file that starts with `head` is not text.
+pub fn refuse_binary(head: &[u8]) -> Result<()> {
+    match binary_format(head) {
+        Some(advice) => bail_data!("{advice}"),
+        None => Ok(()),
+    }
+}
+
+/// If `head` starts a known binary format, what that is and what to do.
+fn binary_format(head: &[u8]) -> Option<&'static str> {
     const EXPORT: &str = "this is a workbook or a zip archive; save or unpack it as CSV";
     Some(match head {
         [b'P', b'A', b'R', b'1', 0..=0x1f, ..] => "this is Parquet; export it as CSV or TSV",

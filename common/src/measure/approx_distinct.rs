@@ -4,14 +4,17 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use datasketches::hash::value::raw_bytes;
 use datasketches::hll::{HllSketch, HllType, HllUnion};
 
-use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
-use crate::decimal::write_count;
+use super::cell::Cell;
+use super::column::column;
+use super::kind::{Answer, Argument, MeasureKind};
+use super::state::{CellWriter, Measure};
+use super::values::Values;
 use crate::simd::prefetch_item;
 
 /// 4,096 registers: a standard error of 1.6%.
 const LOG_REGISTERS: u8 = 12;
 
-pub static APPROX_DISTINCT: Kind = Kind {
+pub static APPROX_DISTINCT: MeasureKind = MeasureKind {
     flag: "approx-distinct",
     code: 'h',
     argument: Argument::Text,
@@ -49,7 +52,7 @@ impl Measure for ApproxDistinct {
         }
     }
 
-    fn encode(&self, sketch: &Sketch, cells: &mut Cells) {
+    fn encode(&self, sketch: &Sketch, cells: &mut CellWriter) {
         if let Some(sketch) = sketch {
             cells
                 .line
@@ -65,11 +68,8 @@ impl Measure for ApproxDistinct {
     }
 
     /// The crate's default estimate depends on the order of the values; the composite one does not.
-    fn present(&self, sketch: &Sketch, out: &mut Vec<u8>) {
-        write_count(
-            sketch.as_ref().map_or(0, |sketch| sketch.composite_estimate().round() as u64),
-            out,
-        );
+    fn answer(&self, sketch: &Sketch) -> Cell {
+        Cell::count(sketch.as_ref().map_or(0, |sketch| sketch.composite_estimate().round() as u64))
     }
 
     fn prefetch(sketch: &Sketch) {

@@ -3,7 +3,9 @@
 
 use std::any::Any;
 
-use super::{Measure, Values};
+use super::cell::Cell;
+use super::state::{CellWriter, Measure};
+use super::values::Values;
 use crate::simd::{prefetch, prefetch_item};
 
 /// So many states are loaded at once, in a loop of its own, so that the cache misses overlap.
@@ -16,9 +18,9 @@ const CACHED: usize = 1 << 20;
 pub type Growth = (u32, isize);
 
 /// A list of states, each in a numbered slot.
-pub trait Column: Any + Send + Sync {
+pub trait StateColumn: Any + Send + Sync {
     /// An empty column of the same measure.
-    fn fresh(&self) -> Box<dyn Column>;
+    fn fresh(&self) -> Box<dyn StateColumn>;
     /// Adds empty states, or drops the last ones, until there are `slots`.
     fn resize(&mut self, slots: usize);
     /// Drops the first `slots` states.
@@ -26,56 +28,26 @@ pub trait Column: Any + Send + Sync {
     /// Adds each record's value to its slot.
     fn add(&mut self, slots: &[u32], values: &Values, growth: &mut Vec<Growth>);
     /// Merges `(into, from)` pairs of slots, from another column of the same measure.
-    fn merge(&mut self, other: &dyn Column, pairs: &[(u32, u32)]);
+    fn merge(&mut self, other: &dyn StateColumn, pairs: &[(u32, u32)]);
     /// Merges `(into, from)` pairs of slots within this column, in order.
     fn merge_within(&mut self, pairs: &[(u32, u32)]);
     /// Merges an encoded state into a slot, and says whether it was one.
     fn decode(&mut self, slot: usize, cell: &[u8]) -> bool;
     /// Encodes the state in a slot.
-    fn encode(&mut self, slot: usize, cells: &mut Cells);
-    /// Writes a tab and the answer for a slot.
-    fn present(&mut self, slot: usize, out: &mut Vec<u8>);
-    /// Presents self (`slot`), descendants (the next slot) and total, and spends both slots.
-    fn present_scopes(&mut self, slot: usize, out: &mut Vec<u8>);
-    /// Settles every state, which makes each cheaper to merge.
-    fn settle_all(&mut self);
-    /// The bytes that a state holds outside the list, once settled.
-    fn settled_heap(&mut self, slot: usize) -> usize;
+    fn encode(&mut self, slot: usize, cells: &mut CellWriter);
+    /// Appends the answers of the first `slots` states.
+    fn answers(&mut self, slots: usize, out: &mut Vec<Cell>);
+    /// Takes the first `rows` pairs of states as self and descendants, and appends the answers of
+    /// these and of their total. That uses the states up.
+    fn answers_with_totals(&mut self, rows: usize, out: &mut Vec<Cell>);
+    /// Compacts every state, which makes each cheaper to merge.
+    fn compact_all(&mut self);
+    /// The bytes that a state holds outside the list, once compacted.
+    fn compacted_heap(&mut self, slot: usize) -> usize;
     /// The bytes that all states hold outside the list.
     fn heap(&self) -> usize;
     /// The size of one state in the list, and a bound on what it holds outside.
     fn state_size(&self) -> (usize, usize);
-}
-
-/// Where a state is encoded: a cell of the current line, and more cells if it is large.
-#[derive(Debug)]
-pub struct Cells<'a> {
-    /// The line so far.
-    pub line: &'a mut Vec<u8>,
-    /// The size at which a cell is full.
-    pub limit: usize,
-    /// Further cells, each of which needs a line of its own.
-    pub overflow: Vec<Vec<u8>>,
-}
-
-impl Cells<'_> {
-    /// Writes a list of items, of which any part is a valid state.
-    pub(super) fn write_list<T>(
-        &mut self,
-        items: impl Iterator<Item = T>,
-        write: impl Fn(T, &mut Vec<u8>),
-    ) {
-        let mut start = self.line.len();
-        let mut overflows = false;
-        for item in items {
-            let mut cell = self.overflow.last_mut().filter(|_| overflows).unwrap_or(self.line);
-            if cell.len() - start >= self.limit {
-                (start, overflows) = (0, true);
-                cell = self.overflow.push_mut(Vec::new());
-            }
-            write(item, cell);
-        }
-    }
 }
 
 struct States<M: Measure> {
@@ -85,7 +57,7 @@ struct States<M: Measure> {
 }
 
 /// An empty column for a measure.
-pub(super) fn column<M: Measure>(measure: M) -> Option<Box<dyn Column>> {
+pub(super) fn column<M: Measure>(measure: M) -> Option<Box<dyn StateColumn>> {
     Some(Box::new(States { measure, states: Vec::new(), heap: 0 }))
 }
 
@@ -104,14 +76,20 @@ impl<M: Measure> States<M> {
     }
 
     #[inline(always)]
-    fn settled(&mut self, slot: usize) -> (&M, &M::State) {
-        self.change(slot, M::settle);
+    fn compacted(&mut self, slot: usize) -> (&M, &M::State) {
+        self.change(slot, M::compact);
         (&self.measure, &self.states[slot])
+    }
+
+    #[inline(always)]
+    fn answer(&mut self, slot: usize) -> Cell {
+        let (measure, state) = self.compacted(slot);
+        measure.answer(state)
     }
 }
 
-impl<M: Measure> Column for States<M> {
-    fn fresh(&self) -> Box<dyn Column> {
+impl<M: Measure> StateColumn for States<M> {
+    fn fresh(&self) -> Box<dyn StateColumn> {
         Box::new(Self { measure: self.measure.clone(), states: Vec::new(), heap: 0 })
     }
 
@@ -142,7 +120,7 @@ impl<M: Measure> Column for States<M> {
         }
     }
 
-    fn merge(&mut self, other: &dyn Column, pairs: &[(u32, u32)]) {
+    fn merge(&mut self, other: &dyn StateColumn, pairs: &[(u32, u32)]) {
         let other: &Self = (other as &dyn Any).downcast_ref().expect("columns of one measure");
         for pairs in pairs.chunks(AT_ONCE) {
             for &(into, from) in pairs {
@@ -161,7 +139,7 @@ impl<M: Measure> Column for States<M> {
 
     fn merge_within(&mut self, pairs: &[(u32, u32)]) {
         for &(into, from) in pairs {
-            self.change(from as usize, M::settle);
+            self.change(from as usize, M::compact);
             let other = std::mem::take(&mut self.states[from as usize]);
             self.change(into as usize, |measure, state| measure.merge(state, &other));
             self.states[from as usize] = other;
@@ -177,35 +155,36 @@ impl<M: Measure> Column for States<M> {
         true
     }
 
-    fn encode(&mut self, slot: usize, cells: &mut Cells) {
-        let (measure, state) = self.settled(slot);
+    fn encode(&mut self, slot: usize, cells: &mut CellWriter) {
+        let (measure, state) = self.compacted(slot);
         measure.encode(state, cells);
     }
 
-    #[inline(always)]
-    fn present(&mut self, slot: usize, out: &mut Vec<u8>) {
-        let (measure, state) = self.settled(slot);
-        out.push(b'\t');
-        measure.present(state, out);
+    fn answers(&mut self, slots: usize, out: &mut Vec<Cell>) {
+        out.extend((0..slots).map(|slot| self.answer(slot)));
     }
 
-    fn present_scopes(&mut self, slot: usize, out: &mut Vec<u8>) {
-        self.present(slot, out);
-        self.present(slot + 1, out);
-        let own = std::mem::take(&mut self.states[slot]);
-        self.heap -= M::heap(&own);
-        self.change(slot + 1, |measure, state| measure.merge(state, &own));
-        self.present(slot + 1, out);
-    }
-
-    fn settle_all(&mut self) {
-        for slot in 0..self.states.len() {
-            self.change(slot, M::settle);
+    fn answers_with_totals(&mut self, rows: usize, out: &mut Vec<Cell>) {
+        out.reserve(3 * rows);
+        for own in (0..2 * rows).step_by(2) {
+            let below = own + 1;
+            out.push(self.answer(own));
+            out.push(self.answer(below));
+            let own = std::mem::take(&mut self.states[own]);
+            self.heap -= M::heap(&own);
+            self.change(below, |measure, state| measure.merge(state, &own));
+            out.push(self.answer(below));
         }
     }
 
-    fn settled_heap(&mut self, slot: usize) -> usize {
-        M::heap(self.settled(slot).1)
+    fn compact_all(&mut self) {
+        for slot in 0..self.states.len() {
+            self.change(slot, M::compact);
+        }
+    }
+
+    fn compacted_heap(&mut self, slot: usize) -> usize {
+        M::heap(self.compacted(slot).1)
     }
 
     fn heap(&self) -> usize {

@@ -1,10 +1,14 @@
 //! `--count`: the number of records.
 
-use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use super::cell::Cell;
+use super::column::column;
+use super::kind::{Answer, Argument, MeasureKind};
+use super::state::{CellWriter, Measure};
+use super::values::Values;
 use crate::decimal::write_count;
 
 /// `--count`.
-pub static COUNT: Kind = Kind {
+pub static COUNT: MeasureKind = MeasureKind {
     flag: "count",
     code: 'c',
     argument: Argument::Nothing,
@@ -30,7 +34,7 @@ impl Measure for Count {
         *count = count.saturating_add(*other);
     }
 
-    fn encode(&self, count: &u64, cells: &mut Cells) {
+    fn encode(&self, count: &u64, cells: &mut CellWriter) {
         write_count(*count, cells.line);
     }
 
@@ -42,7 +46,7 @@ impl Measure for Count {
     }
 
     #[inline]
-    fn present(&self, count: &u64, out: &mut Vec<u8>) {
-        write_count(*count, out);
+    fn answer(&self, count: &u64) -> Cell {
+        Cell::count(*count)
     }
 }

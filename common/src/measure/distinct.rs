@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 
-use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
-use crate::decimal::write_count;
+use super::cell::Cell;
+use super::column::column;
+use super::kind::{Answer, Argument, MeasureKind};
+use super::state::{CellWriter, Measure};
+use super::values::Values;
 use crate::escape::ITEM_END;
 use crate::simd::prefetch_item;
 
-pub static DISTINCT: Kind = Kind {
+pub static DISTINCT: MeasureKind = MeasureKind {
     flag: "distinct",
     code: 'd',
     argument: Argument::Text,
@@ -27,42 +30,42 @@ struct Distinct;
 struct LazySet<T> {
     items: Vec<T>,
     /// The first so many items are sorted and differ.
-    settled: usize,
+    compacted: usize,
 }
 
 impl<T> Default for LazySet<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), settled: 0 }
+        Self { items: Vec::new(), compacted: 0 }
     }
 }
 
 impl<T: Ord + Clone> LazySet<T> {
     fn insert(&mut self, item: T) {
         self.items.push(item);
-        self.settle_if_doubled();
+        self.compact_if_doubled();
     }
 
     fn extend(&mut self, other: &Self) {
         if self.items.is_empty() {
-            self.settled = other.settled;
+            self.compacted = other.compacted;
         }
         self.items.extend_from_slice(&other.items);
-        self.settle_if_doubled();
+        self.compact_if_doubled();
     }
 
-    fn settle_if_doubled(&mut self) {
-        if self.items.len() >= 2 * self.settled.max(16) {
-            self.settle();
+    fn compact_if_doubled(&mut self) {
+        if self.items.len() >= 2 * self.compacted.max(16) {
+            self.compact();
         }
     }
 
-    fn settle(&mut self) {
-        if self.settled < self.items.len() {
+    fn compact(&mut self) {
+        if self.compacted < self.items.len() {
             // The stable sort merges the runs that are already in order.
             self.items.sort();
             self.items.dedup();
-            self.settled = self.items.len();
-            self.items.shrink_to(2 * self.settled);
+            self.compacted = self.items.len();
+            self.items.shrink_to(2 * self.compacted);
         }
     }
 }
@@ -106,12 +109,12 @@ impl Measure for Distinct {
         set.longest = set.longest.max(other.longest);
     }
 
-    fn settle(&self, set: &mut Set) {
-        set.short.settle();
-        set.long.settle();
+    fn compact(&self, set: &mut Set) {
+        set.short.compact();
+        set.long.compact();
     }
 
-    fn encode(&self, set: &Set, cells: &mut Cells) {
+    fn encode(&self, set: &Set, cells: &mut CellWriter) {
         let short = &set.short.items;
         cells.write_list(0..short.len() + set.long.items.len(), |index, cell| {
             match short.get(index) {
@@ -132,8 +135,8 @@ impl Measure for Distinct {
         Some(set)
     }
 
-    fn present(&self, set: &Set, out: &mut Vec<u8>) {
-        write_count((set.short.items.len() + set.long.items.len()) as u64, out);
+    fn answer(&self, set: &Set) -> Cell {
+        Cell::count((set.short.items.len() + set.long.items.len()) as u64)
     }
 
     fn prefetch(set: &Set) {

@@ -4,10 +4,14 @@ use std::cmp::Ordering;
 
 use smallvec::SmallVec;
 
-use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use super::cell::Cell;
+use super::column::column;
+use super::kind::{Answer, Argument, MeasureKind};
+use super::state::{CellWriter, Measure};
+use super::values::Values;
 use crate::decimal::Decimal;
 
-pub static MIN: Kind = Kind {
+pub static MIN: MeasureKind = MeasureKind {
     flag: "min",
     code: 'l',
     argument: Argument::Number,
@@ -16,7 +20,7 @@ pub static MIN: Kind = Kind {
     column: |_| column(ExtremeNumber(Ordering::Less)),
 };
 
-pub static MAX: Kind = Kind {
+pub static MAX: MeasureKind = MeasureKind {
     flag: "max",
     code: 'g',
     help: "The largest number",
@@ -24,7 +28,7 @@ pub static MAX: Kind = Kind {
     ..MIN
 };
 
-pub static MIN_TEXT: Kind = Kind {
+pub static MIN_TEXT: MeasureKind = MeasureKind {
     flag: "min-text",
     code: 'L',
     argument: Argument::Text,
@@ -34,7 +38,7 @@ pub static MIN_TEXT: Kind = Kind {
 };
 
 /// `--max-text`.
-pub static MAX_TEXT: Kind = Kind {
+pub static MAX_TEXT: MeasureKind = MeasureKind {
     flag: "max-text",
     code: 'G',
     help: "The last text in byte order, such as the latest ISO time",
@@ -65,18 +69,16 @@ impl Measure for ExtremeNumber {
         best.widen(places);
     }
 
-    fn encode(&self, best: &Self::State, cells: &mut Cells) {
-        self.present(best, cells.line);
+    fn encode(&self, best: &Self::State, cells: &mut CellWriter) {
+        best.iter().for_each(|best| best.write(cells.line));
     }
 
     fn decode(&self, cell: &[u8]) -> Option<Self::State> {
         Decimal::decode(cell).map(Some)
     }
 
-    fn present(&self, best: &Self::State, out: &mut Vec<u8>) {
-        if let Some(best) = best {
-            best.write(out);
-        }
+    fn answer(&self, best: &Self::State) -> Cell {
+        best.clone().into()
     }
 
     fn heap(best: &Self::State) -> usize {
@@ -112,16 +114,16 @@ impl Measure for ExtremeText {
         self.offer(best, other);
     }
 
-    fn encode(&self, best: &Text, cells: &mut Cells) {
-        self.present(best, cells.line);
+    fn encode(&self, best: &Text, cells: &mut CellWriter) {
+        cells.line.extend_from_slice(best);
     }
 
     fn decode(&self, cell: &[u8]) -> Option<Text> {
         Some(Text::from_slice(cell))
     }
 
-    fn present(&self, best: &Text, out: &mut Vec<u8>) {
-        out.extend_from_slice(best);
+    fn answer(&self, best: &Text) -> Cell {
+        if best.is_empty() { Cell::Missing } else { Cell::Text(best[..].into()) }
     }
 
     fn heap(best: &Text) -> usize {

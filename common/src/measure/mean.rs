@@ -2,14 +2,18 @@
 
 use bstr::ByteSlice;
 
+use super::cell::Cell;
+use super::column::column;
 use super::count::Count;
-use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use super::kind::{Answer, Argument, MeasureKind};
+use super::state::{CellWriter, Measure};
+use super::values::Values;
 use crate::decimal::{Decimal, write_count};
 
 /// A mean is rounded to this many places, or to those of its values if they have more.
 const PLACES: u32 = 6;
 
-pub static MEAN: Kind = Kind {
+pub static MEAN: MeasureKind = MeasureKind {
     flag: "mean",
     code: 'm',
     argument: Argument::Number,
@@ -36,7 +40,7 @@ impl Measure for Mean {
         Count.merge(count, &other.1);
     }
 
-    fn encode(&self, (sum, count): &Self::State, cells: &mut Cells) {
+    fn encode(&self, (sum, count): &Self::State, cells: &mut CellWriter) {
         if *count > 0 {
             sum.write(cells.line);
             cells.line.push(b'/');
@@ -49,20 +53,14 @@ impl Measure for Mean {
         Some((Decimal::decode(sum)?, Count.decode(count)?))
     }
 
-    fn present(&self, (sum, count): &Self::State, out: &mut Vec<u8>) {
-        match *count {
-            0 => {}
-            1 => sum.write(out),
-            count => {
-                let places = sum.places().max(PLACES);
-                sum.divide(count, places).write(out);
-                // Zeros beyond the values' own places say nothing.
-                for _ in sum.places()..places {
-                    out.pop_if(|digit| *digit == b'0');
-                }
-                out.pop_if(|last| *last == b'.');
-            }
+    fn answer(&self, (sum, count): &Self::State) -> Cell {
+        if *count == 0 {
+            return Cell::Missing;
         }
+        let mut mean = sum.divide(*count, sum.places().max(PLACES));
+        // Zeros beyond the values' own places say nothing.
+        mean.trim(sum.places());
+        Cell::Number(mean)
     }
 
     fn heap((sum, _): &Self::State) -> usize {

@@ -5,7 +5,12 @@ use std::io::Write;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use datasketches::uddsketch::UddSketch;
 
-use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use super::cell::Cell;
+use super::column::column;
+use super::kind::{Answer, Argument, MeasureKind};
+use super::state::{CellWriter, Measure};
+use super::values::Values;
+use crate::decimal::Decimal;
 use crate::escape::ITEM_END;
 use crate::simd::prefetch_item;
 
@@ -22,7 +27,7 @@ const BUCKETS: u32 = 4096;
 /// kept count of, since it grows when a sketch is only read.
 const BUCKET_BYTES: usize = 56;
 
-pub static QUANTILE: Kind = Kind {
+pub static QUANTILE: MeasureKind = MeasureKind {
     flag: "quantile",
     code: 'q',
     argument: Argument::ParameterAndNumber,
@@ -76,14 +81,14 @@ impl Measure for Quantile {
         }
     }
 
-    fn settle(&self, sample: &mut Sample) {
+    fn compact(&self, sample: &mut Sample) {
         if sample.sketch.is_some() {
             sample.sketch_all();
         }
         sample.loose.sort_unstable_by(f64::total_cmp);
     }
 
-    fn encode(&self, sample: &Sample, cells: &mut Cells) {
+    fn encode(&self, sample: &Sample, cells: &mut CellWriter) {
         if let Some(sketch) = &sample.sketch {
             cells.line.extend(BASE64_STANDARD_NO_PAD.encode(sketch.serialize()).bytes());
         }
@@ -106,15 +111,13 @@ impl Measure for Quantile {
         Some(sample)
     }
 
-    fn present(&self, sample: &Sample, out: &mut Vec<u8>) {
+    fn answer(&self, sample: &Sample) -> Cell {
         let answer = match (&sample.sketch, sample.loose.len()) {
             (Some(sketch), _) => sketch.quantile(self.0).ok().flatten().map(four_digits),
             (None, 0) => None,
             (None, count) => Some(sample.loose[(self.0 * (count - 1) as f64) as usize]),
         };
-        if let Some(answer) = answer {
-            write_float(answer, out);
-        }
+        answer.and_then(Decimal::from_f64).into()
     }
 
     fn prefetch(sample: &Sample) {

@@ -1,10 +1,14 @@
 //! `--sum`, and the measures that are sums of chosen values: `--sum-if` and `--count-if`.
 
-use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use super::cell::Cell;
+use super::column::column;
+use super::kind::{Answer, Argument, MeasureKind};
+use super::state::{CellWriter, Measure};
+use super::values::Values;
 use crate::decimal::Decimal;
 
 /// `--sum`.
-pub static SUM: Kind = Kind {
+pub static SUM: MeasureKind = MeasureKind {
     flag: "sum",
     code: 's',
     argument: Argument::Number,
@@ -13,7 +17,7 @@ pub static SUM: Kind = Kind {
     column: |_| column(Sum),
 };
 
-pub static SUM_IF: Kind = Kind {
+pub static SUM_IF: MeasureKind = MeasureKind {
     flag: "sum-if",
     code: 'S',
     argument: Argument::NumberIf,
@@ -21,7 +25,7 @@ pub static SUM_IF: Kind = Kind {
     ..SUM
 };
 
-pub static COUNT_IF: Kind = Kind {
+pub static COUNT_IF: MeasureKind = MeasureKind {
     flag: "count-if",
     code: 'C',
     argument: Argument::Condition,
@@ -47,7 +51,7 @@ impl Measure for Sum {
         *sum += other;
     }
 
-    fn encode(&self, sum: &Decimal, cells: &mut Cells) {
+    fn encode(&self, sum: &Decimal, cells: &mut CellWriter) {
         sum.write(cells.line);
     }
 
@@ -57,8 +61,8 @@ impl Measure for Sum {
     }
 
     #[inline]
-    fn present(&self, sum: &Decimal, out: &mut Vec<u8>) {
-        sum.write(out);
+    fn answer(&self, sum: &Decimal) -> Cell {
+        Cell::Number(sum.clone())
     }
 
     #[inline]

@@ -3,7 +3,11 @@
 //! An entry is text whose byte order is the order of rank: a score, the whole row if the value
 //! alone would not break ties, then [`VALUE_START`] and the value's fields.
 
-use super::{Answer, Argument, Cells, Kind, Measure, Values, column};
+use super::cell::Cell;
+use super::column::column;
+use super::kind::{Answer, Argument, MeasureKind};
+use super::state::{CellWriter, Measure};
+use super::values::Values;
 use crate::decimal::Decimal;
 use crate::escape::ITEM_END;
 use crate::simd::{Padded, prefetch_item};
@@ -12,7 +16,7 @@ use crate::simd::{Padded, prefetch_item};
 pub const VALUE_START: u8 = 0x1d;
 
 /// The measure of `rank`. Its parameter is `--top`, or empty for all rows.
-pub static TOP: Kind = Kind {
+pub static TOP: MeasureKind = MeasureKind {
     flag: "rank",
     code: 'r',
     argument: Argument::Text,
@@ -89,7 +93,7 @@ impl Top {
     #[inline]
     fn prune_if_doubled(&self, best: &mut Best) {
         if best.count / 2 >= self.0 {
-            self.settle(best);
+            self.compact(best);
         }
     }
 }
@@ -120,7 +124,7 @@ impl Measure for Top {
         self.add_list(best, &other.entries, other.count);
     }
 
-    fn settle(&self, best: &mut Best) {
+    fn compact(&self, best: &mut Best) {
         let mut sorted = Vec::with_capacity(best.count);
         sorted.extend(entries(&best.entries).map(|entry| (start_of(entry), entry)));
         if sorted.len() <= self.0 && sorted.is_sorted() {
@@ -137,7 +141,7 @@ impl Measure for Top {
         *best = Best { count: sorted.len(), entries: kept, bar };
     }
 
-    fn encode(&self, best: &Best, cells: &mut Cells) {
+    fn encode(&self, best: &Best, cells: &mut CellWriter) {
         cells.write_list(entries(&best.entries), |entry, cell| {
             cell.extend_from_slice(entry);
             cell.push(ITEM_END);
@@ -153,8 +157,8 @@ impl Measure for Top {
     }
 
     /// The entries as they are: [`values`] takes them apart for the chosen format.
-    fn present(&self, best: &Best, out: &mut Vec<u8>) {
-        out.extend_from_slice(&best.entries);
+    fn answer(&self, best: &Best) -> Cell {
+        Cell::Text(best.entries[..].into())
     }
 
     fn prefetch(best: &Best) {
@@ -171,11 +175,11 @@ impl Measure for Top {
     }
 }
 
-/// The values of a presented group, best first; each is escaped fields joined by `JOIN`.
-pub fn values(presented: Padded<'_>) -> impl Iterator<Item = Padded<'_>> {
+/// The values in the answer of a group, best first; each is escaped fields joined by `JOIN`.
+pub fn values(answer: Padded<'_>) -> impl Iterator<Item = Padded<'_>> {
     let mut start = 0;
-    presented.places_of([VALUE_START, ITEM_END]).filter_map(move |at| {
-        let value = presented.slice(std::mem::replace(&mut start, at + 1), at);
-        (presented.bytes()[at] == ITEM_END).then_some(value)
+    answer.places_of([VALUE_START, ITEM_END]).filter_map(move |at| {
+        let value = answer.slice(std::mem::replace(&mut start, at + 1), at);
+        (answer.bytes()[at] == ITEM_END).then_some(value)
     })
 }

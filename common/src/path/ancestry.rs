@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{HIDDEN, Paths};
+use super::rules::{HIDDEN, PathRules};
 use crate::escape::JOIN;
 
 /// The node above a key.
@@ -16,7 +16,7 @@ pub struct Parent<'a> {
     pub shared: usize,
 }
 
-impl Paths {
+impl PathRules {
     /// The number of segments that `body` joins.
     pub(super) fn levels(&self, body: &[u8]) -> usize {
         1 + match self.plain {
@@ -35,7 +35,7 @@ impl Paths {
         let Some(range) = body.clone().filter(|_| levels > 0) else { return (None, body) };
         let text = &key[range.clone()];
         let on_the_left =
-            if self.flags.reverse { self.levels(text).saturating_sub(levels) } else { levels };
+            if self.options.reverse { self.levels(text).saturating_sub(levels) } else { levels };
         let Some(at) =
             on_the_left.checked_sub(1).and_then(|nth| self.separator.find_iter(text).nth(nth))
         else {
@@ -43,14 +43,14 @@ impl Paths {
         };
         let left = Some(range.start..range.start + at);
         let right = Some(range.start + at + self.separator().len()..range.end);
-        if self.flags.reverse { (right, left) } else { (left, right) }
+        if self.options.reverse { (right, left) } else { (left, right) }
     }
 
     /// All segments of `key[body]` but the deepest; `None` if that is the only one.
     #[inline]
     pub(super) fn without_last(&self, key: &[u8], body: Range<usize>) -> Option<Range<usize>> {
         let text = &key[body.clone()];
-        if self.flags.reverse {
+        if self.options.reverse {
             return Some(
                 body.start + self.separator.find(text)? + self.separator().len()..body.end,
             );
@@ -68,7 +68,7 @@ impl Paths {
         if let Some(key) = key.strip_suffix(&[HIDDEN]) {
             return Some(Parent { key, shared: 0 });
         }
-        if let Some(separator) = self.plain.filter(|_| !self.flags.reverse && self.top_level == 0)
+        if let Some(separator) = self.plain.filter(|_| !self.options.reverse && self.top_level == 0)
             && let Some(at) = memchr::memrchr2(separator, JOIN, key)
             && key[at] == separator
             && key[..at].last().is_some_and(|&before| before != JOIN)
@@ -79,11 +79,12 @@ impl Paths {
         let body = start + usize::from(self.leading);
         if key[start..] == self.root
             || (self.top_level > 0 && self.levels(key.get(body..)?) <= self.top_level)
+            || self.lower_tops.iter().any(|top| key[start..] == *top)
         {
             return None;
         }
         let path = match self.without_last(key, body.min(key.len())..key.len()) {
-            Some(rest) if !self.flags.reverse => {
+            Some(rest) if !self.options.reverse => {
                 return Some(Parent {
                     key: &key[..rest.end],
                     shared: rest.end + self.separator().len(),
@@ -110,7 +111,33 @@ impl Paths {
         true
     }
 
+    /// Calls `visit` on a key, then on each wanted node above it. The key is used up.
+    #[inline]
+    pub fn walk_up<E>(
+        &self,
+        key: &mut Vec<u8>,
+        mut visit: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        visit(key)?;
+        while self.move_up(key, 0) {
+            visit(key)?;
+        }
+        Ok(())
+    }
+
+    /// Whether a key's path is `top` or lies below it.
+    #[inline]
+    pub fn is_within(&self, path: &[u8], top: &[u8]) -> bool {
+        let separator = self.separator();
+        let is_below = match self.options.reverse {
+            false => path.strip_prefix(top).is_some_and(|rest| rest.starts_with(separator)),
+            true => path.strip_suffix(top).is_some_and(|rest| rest.ends_with(separator)),
+        };
+        is_below || path == top || top == self.root
+    }
+
     /// The level of a key's path; the root's is 0.
+    #[inline]
     pub fn level(&self, path: &[u8]) -> usize {
         if path == self.root { 0 } else { self.levels(self.segments(path)) }
     }

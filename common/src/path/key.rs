@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::{HIDDEN, Paths, rewrite};
+use super::options::Decode;
+use super::rewrite;
+use super::rules::{HIDDEN, PathRules, Subtree};
 use crate::escape::{self, EMPTY_SEGMENT};
-use crate::job::Decode;
-use crate::simd::{Awkward, Padded};
+use crate::simd::{Padded, Special};
 
 /// The longest path, in bytes.
 const MAX_PATH: usize = 256 << 10;
@@ -22,14 +23,14 @@ pub enum PathFault {
     TooDeep,
 }
 
-/// Buffers that [`Paths::write_key`] reuses.
+/// Buffers that [`PathRules::write_key`] reuses.
 #[derive(Debug, Default)]
-pub struct Scratch {
+pub struct KeyScratch {
     path: Vec<u8>,
     segment: Vec<u8>,
 }
 
-impl Paths {
+impl PathRules {
     /// Appends the key of the node that a record counts on, and says whether there is one: if not,
     /// what was appended is to be dropped. `--parent` does not move a `directory`.
     #[inline(always)]
@@ -37,14 +38,14 @@ impl Paths {
         &self,
         path: Padded,
         directory: bool,
-        scratch: &mut Scratch,
+        scratch: &mut KeyScratch,
         out: &mut Vec<u8>,
     ) -> Result<bool, PathFault> {
         if path.bytes().len() > MAX_PATH {
             return Err(PathFault::TooLong);
         }
         let path = if self.rewrites {
-            rewrite::rewrite(path, &self.flags, &mut scratch.path)
+            rewrite::rewrite(path, &self.options, &mut scratch.path)
         } else {
             path
         };
@@ -58,14 +59,14 @@ impl Paths {
         if !self.narrows && has_segments && out.len() - body <= MAX_LEVELS {
             return Ok(true);
         }
-        let stays = directory || !self.flags.parent;
-        let ends_open = self.flags.parent
-            && match self.flags.reverse {
+        let stays = directory || !self.options.parent;
+        let ends_open = self.options.parent
+            && match self.options.reverse {
                 false => path.bytes().ends_with(self.written_separator()),
                 true => path.bytes().starts_with(self.written_separator()),
             };
         // A closing separator has left an empty segment to drop only if those are kept.
-        let drop_last = if ends_open { self.flags.keep_empty } else { !stays };
+        let drop_last = if ends_open { self.options.keep_empty } else { !stays };
         self.narrow(out, start, has_segments.then_some(body..out.len()), drop_last)
     }
 
@@ -78,10 +79,10 @@ impl Paths {
         if *last == separator {
             return false;
         }
-        let skipped = usize::from(*first == separator && !self.flags.keep_empty);
-        let percent = if self.flags.decode == Some(Decode::Percent) { b'%' } else { b'\\' };
-        let awkward = Awkward { byte: percent, doubled: separator, ..Awkward::NONE };
-        path.slice(skipped, bytes.len()).copy_plain(awkward, out)
+        let skipped = usize::from(*first == separator && !self.options.keep_empty);
+        let percent = if self.options.decode == Some(Decode::Percent) { b'%' } else { b'\\' };
+        let special = Special { byte: percent, doubled: separator, ..Special::DEFAULT };
+        path.slice(skipped, bytes.len()).copy_plain(special, out)
     }
 
     /// Appends the segments of any path, and says whether it has some.
@@ -91,17 +92,18 @@ impl Paths {
         for end in self.written.find_iter(bytes).chain([bytes.len()]) {
             let mut segment = path.slice(start, end);
             start = end + self.written_separator().len();
-            if segment.bytes().is_empty() && (!self.flags.keep_empty || bytes.is_empty()) {
+            if segment.bytes().is_empty() && (!self.options.keep_empty || bytes.is_empty()) {
                 continue;
             }
-            if self.escaped {
+            if self.options.escaped {
                 decoded.clear();
                 escape::unescape(segment.bytes(), decoded);
                 segment = decoded[..].into();
-            } else if self.flags.decode == Some(Decode::Percent) && segment.bytes().contains(&b'%')
+            } else if self.options.decode == Some(Decode::Percent)
+                && segment.bytes().contains(&b'%')
             {
-                segment =
-                    rewrite::decode_segment(segment.bytes(), self.flags.lowercase, decoded).into();
+                segment = rewrite::decode_segment(segment.bytes(), self.options.lowercase, decoded)
+                    .into();
             }
             self.write_segment(segment, first, out);
             first = false;
@@ -116,7 +118,7 @@ impl Paths {
         }
         let start = out.len();
         escape::escape(segment, out);
-        let decoded = self.escaped || self.flags.decode == Some(Decode::Percent);
+        let decoded = self.options.escaped || self.options.decode == Some(Decode::Percent);
         if decoded || out[start..] == self.root {
             self.disguise_separators(out, start);
         }
@@ -155,17 +157,17 @@ impl Paths {
         if drop_last {
             body = body.and_then(|body| self.without_last(out, body));
         }
-        if let Some((under, levels)) = &self.under {
-            let top = self.split(out, body.clone(), *levels).0;
-            if top.is_none_or(|top| out[top] != *under) {
-                return Ok(false);
-            }
+        let holds = |Subtree { segments, levels }: &Subtree| {
+            self.split(out, body.clone(), *levels).0.is_some_and(|top| out[top] == *segments)
+        };
+        if !self.subtrees.is_empty() && !self.subtrees.iter().any(holds) {
+            return Ok(false);
         }
-        if let Some(levels) = self.flags.strip {
+        if let Some(levels) = self.options.strip {
             body = self.split(out, body, levels).1;
         }
         let mut cut_off = None;
-        if let Some(levels) = self.flags.max_depth {
+        if let Some(levels) = self.options.max_depth {
             (body, cut_off) = self.split(out, body, levels);
         }
         if self.top_level > 0 || body.as_ref().is_some_and(|body| body.len() >= MAX_LEVELS) {
@@ -181,7 +183,7 @@ impl Paths {
                 let at = start + usize::from(self.leading);
                 out.truncate(body.end);
                 out.drain(at..body.start);
-                if self.flags.keep_empty {
+                if self.options.keep_empty {
                     self.mark_empty_top(out, at);
                 }
             }

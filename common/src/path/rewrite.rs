@@ -3,22 +3,26 @@
 use bstr::ByteSlice;
 use percent_encoding::percent_decode;
 
-use crate::job::{Decode, PathFlags};
+use super::options::{Decode, PathOptions};
 use crate::simd::{Padded, STRIDE};
 
 /// All that happens before a path is split.
 #[inline(always)]
-pub fn rewrite<'a>(mut path: Padded<'a>, flags: &PathFlags, buffer: &'a mut Vec<u8>) -> Padded<'a> {
-    if flags.request_line {
+pub fn rewrite<'a>(
+    mut path: Padded<'a>,
+    options: &PathOptions,
+    buffer: &'a mut Vec<u8>,
+) -> Padded<'a> {
+    if options.request_line {
         path = request_target(path);
     }
-    if flags.url {
+    if options.url {
         path = url_path(path);
     }
     let bytes = path.bytes();
     let decodes =
-        flags.decode == Some(Decode::Form) && memchr::memchr2(b'%', b'+', bytes).is_some();
-    if !decodes && !flags.lowercase {
+        options.decode == Some(Decode::Form) && memchr::memchr2(b'%', b'+', bytes).is_some();
+    if !decodes && !options.lowercase {
         return path;
     }
     buffer.clear();
@@ -27,7 +31,7 @@ pub fn rewrite<'a>(mut path: Padded<'a>, flags: &PathFlags, buffer: &'a mut Vec<
     } else {
         buffer.extend_from_slice(bytes);
     }
-    if flags.lowercase {
+    if options.lowercase {
         lowercase(buffer);
     }
     let len = buffer.len();

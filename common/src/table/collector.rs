@@ -3,16 +3,16 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use anyhow::Result;
-
-use super::Table;
-use super::merge::{MIN_LOOK_AHEAD, Run, Sink, merge};
-use super::sealed::Sealed;
+use super::merge::{MIN_LOOK_AHEAD, SortedRun, merge};
+use super::sealed::SealedTable;
+use super::sink::Sink;
 use super::spill::{READ_BYTES, Spill, SpillFile, SpillReader, SpillWriter};
+use super::states::Table;
+use crate::context::Context;
+use crate::error::Result;
 use crate::line::Schema;
-use crate::path::Paths;
-use crate::system::Resources;
-use crate::system::parallel::lock;
+use crate::parallel::lock;
+use crate::path::PathRules;
 
 /// Offsets within a table have 31 bits; this leaves room for the batch that crosses the limit.
 const MAX_TABLE: usize = 3 << 29;
@@ -29,27 +29,45 @@ pub enum Overflow {
 /// What the threads of one job share.
 pub struct Collector<'a> {
     schema: &'a Schema,
-    paths: Option<&'a Paths>,
-    resources: Resources,
+    paths: Option<&'a PathRules>,
+    context: &'a Context,
+    threads: usize,
     overflow: Overflow,
     sink: &'a dyn Sink,
     spill_file: Mutex<Option<Arc<SpillFile>>>,
     spills: Mutex<Vec<Spill>>,
-    finished: Mutex<Vec<Sealed>>,
+    finished: Mutex<Vec<SealedTable>>,
     flushes: AtomicU64,
 }
 
 impl<'a> Collector<'a> {
-    /// With `paths`, each key also counts on its ancestors.
+    /// For so many threads, which share the memory. With `paths`, each key also counts on its ancestors.
     pub fn new(
         schema: &'a Schema,
-        paths: Option<&'a Paths>,
-        resources: Resources,
+        paths: Option<&'a PathRules>,
+        context: &'a Context,
+        threads: usize,
         overflow: Overflow,
         sink: &'a dyn Sink,
     ) -> Self {
         let (spill_file, spills, finished, flushes) = Default::default();
-        Self { schema, paths, resources, overflow, sink, spill_file, spills, finished, flushes }
+        Self {
+            schema,
+            paths,
+            context,
+            threads,
+            overflow,
+            sink,
+            spill_file,
+            spills,
+            finished,
+            flushes,
+        }
+    }
+
+    /// The number of threads that may each hold a table.
+    pub fn threads(&self) -> usize {
+        self.threads
     }
 
     /// An empty table for one thread.
@@ -58,15 +76,15 @@ impl<'a> Collector<'a> {
     }
 
     /// Empties a table if it has used up its share of memory. To be called after each batch.
-    pub fn relieve(&self, table: &mut Table<'a>) -> Result<()> {
-        if table.memory() <= MAX_TABLE.min(self.resources.memory / self.resources.threads) {
+    pub fn flush_if_full(&self, table: &mut Table<'a>) -> Result<()> {
+        if table.memory() <= MAX_TABLE.min(self.context.memory / self.threads) {
             return Ok(());
         }
-        let sealed = Sealed::new(std::mem::replace(table, self.table()));
+        let sealed = SealedTable::new(std::mem::replace(table, self.table()));
         self.flushes.fetch_add(1, Ordering::Relaxed);
-        let runs = vec![Run::Memory(&sealed, 0..0)];
+        let runs = vec![SortedRun::Memory(&sealed, 0..0)];
         match self.overflow {
-            Overflow::Flush => merge(runs, self.schema, 1, self.resources.memory, self.sink),
+            Overflow::Flush => merge(runs, self.schema, 1, self.context.memory, self.sink),
             Overflow::Spill => self.spill(runs, 1),
         }
     }
@@ -74,29 +92,44 @@ impl<'a> Collector<'a> {
     /// Takes the table of a thread that has no more input.
     pub fn keep(&self, table: Table) {
         if table.tree.nodes.len() > 0 {
-            let sealed = Sealed::new(table);
+            let sealed = SealedTable::new(table);
             lock(&self.finished).push(sealed);
         }
     }
 
-    /// Merges everything into the sink, and returns how many times tables were emptied.
-    pub fn finish(&self) -> Result<u64> {
-        let Resources { threads, memory } = self.resources;
+    /// Merges everything into the sink.
+    pub fn finish(self) -> Result<()> {
+        let merged = self.merge_all();
+        if self.context.exits_next {
+            std::mem::forget(self);
+        }
+        merged
+    }
+
+    fn merge_all(&self) -> Result<()> {
+        let (threads, memory) = (self.threads, self.context.memory);
         let mut finished = lock(&self.finished);
         let flushes = self.flushes.load(Ordering::Relaxed) + u64::from(!finished.is_empty());
+        self.context.counters.flushes.add(flushes as usize);
         if flushes == 0 {
-            return Ok(0);
+            return Ok(());
         }
         // A round holds each row about four times: read, decoded, merged and formatted.
         let need = |spill: &Spill| READ_BYTES + 4 * threads * (MIN_LOOK_AHEAD + spill.longest_row);
         let total_need = || lock(&self.spills).iter().map(need).sum::<usize>();
         let file = lock(&self.spill_file).clone();
         let read = |spill| {
-            Run::Disk(SpillReader::new(file.as_deref().expect("a file for the spills"), spill))
+            SortedRun::Disk(SpillReader::new(
+                file.as_deref().expect("a file for the spills"),
+                spill,
+            ))
         };
 
         if total_need() > memory / 8 {
-            self.spill(finished.iter().map(|table| Run::Memory(table, 0..0)).collect(), threads)?;
+            self.spill(
+                finished.iter().map(|table| SortedRun::Memory(table, 0..0)).collect(),
+                threads,
+            )?;
             finished.clear();
         }
         let room = memory.max(8 << 20);
@@ -114,25 +147,18 @@ impl<'a> Collector<'a> {
         }
 
         let mut runs: Vec<_> = lock(&self.spills).drain(..).map(read).collect();
-        runs.extend(finished.iter().map(|table| Run::Memory(table, 0..0)));
-        let is_small = file.is_none() && finished.iter().map(Sealed::len).sum::<usize>() < 64;
-        merge(runs, self.schema, if is_small { 1 } else { threads }, memory, self.sink)?;
-        Ok(flushes)
+        runs.extend(finished.iter().map(|table| SortedRun::Memory(table, 0..0)));
+        let is_small = file.is_none() && finished.iter().map(SealedTable::len).sum::<usize>() < 64;
+        merge(runs, self.schema, if is_small { 1 } else { threads }, memory, self.sink)
     }
 
-    /// As [`Collector::finish`], for a process that ends next: it leaves the tables to the system,
-    /// since freeing millions of states one by one takes long.
-    pub fn finish_for_good(self) -> Result<u64> {
-        std::mem::ManuallyDrop::new(self).finish()
-    }
-
-    fn spill(&self, runs: Vec<Run>, threads: usize) -> Result<()> {
+    fn spill(&self, runs: Vec<SortedRun>, threads: usize) -> Result<()> {
         let file = match &mut *lock(&self.spill_file) {
             Some(file) => file.clone(),
-            none => none.insert(Arc::new(SpillFile::create()?)).clone(),
+            none => none.insert(Arc::new(SpillFile::create(&self.context.temp_dir)?)).clone(),
         };
         let writer = SpillWriter::new(&file);
-        merge(runs, self.schema, threads, self.resources.memory, &writer)?;
+        merge(runs, self.schema, threads, self.context.memory, &writer)?;
         lock(&self.spills).push(writer.finish());
         Ok(())
     }

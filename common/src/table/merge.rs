@@ -5,37 +5,30 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
-
-use super::sealed::Sealed;
+use super::sealed::SealedTable;
+use super::sink::Sink;
 use super::spill::{SpillReader, SpilledRows};
+use crate::bail_data;
+use crate::error::Result;
 use crate::line::Schema;
+use crate::parallel::{self, Spool};
 use crate::rows::Rows;
 use crate::strings::Strings;
-use crate::system::parallel::{self, Spool};
-
-/// Where merged rows go.
-pub trait Sink: Sync {
-    /// Turns the first `count` rows into bytes. Threads call this side by side.
-    fn format(&self, rows: &mut Rows, count: usize, out: &mut Vec<u8>) -> Result<()>;
-    /// Takes those bytes, in key order.
-    fn write(&self, bytes: &[u8]) -> Result<()>;
-}
 
 /// A sorted run, and how far it has been taken.
-pub enum Run<'a> {
+pub enum SortedRun<'a> {
     /// The range is the rows in sight.
-    Memory(&'a Sealed, Range<usize>),
+    Memory(&'a SealedTable, Range<usize>),
     Disk(SpillReader<'a>),
 }
 
 /// One run's share of a round.
 enum Share<'a> {
-    Memory(&'a Sealed, Range<usize>),
+    Memory(&'a SealedTable, Range<usize>),
     Disk(SpilledRows),
 }
 
-impl<'a> Run<'a> {
+impl<'a> SortedRun<'a> {
     /// The last key within about `bytes`, unless the run is used up.
     fn look_ahead(&mut self, bytes: usize) -> Result<Option<Vec<u8>>> {
         match self {
@@ -66,7 +59,7 @@ const ROUND_BYTES: usize = 512 << 10;
 
 /// Merges `runs` into `sink`. No key's states may outgrow `memory`.
 pub fn merge(
-    mut runs: Vec<Run>,
+    mut runs: Vec<SortedRun>,
     schema: &Schema,
     threads: usize,
     memory: usize,
@@ -89,12 +82,13 @@ pub fn merge(
             sink.format(&mut rows, count, &mut out.bytes)
         }
     };
+    let threads = if sink.is_sequential() { 1 } else { threads };
     parallel::in_order(threads, next_round, worker, |bytes| sink.write(bytes))
 }
 
 /// Where the states of a share's keys are.
-enum States<'a> {
-    Nodes(&'a Sealed, Vec<u32>),
+enum ShareStates<'a> {
+    Nodes(&'a SealedTable, Vec<u32>),
     Cells(Strings),
 }
 
@@ -102,9 +96,9 @@ fn merge_round(shares: Vec<Share>, rows: &mut Rows) -> Result<()> {
     let list = |share| match share {
         Share::Memory(table, rows) => {
             let (keys, nodes) = table.list(rows);
-            (keys, States::Nodes(table, nodes))
+            (keys, ShareStates::Nodes(table, nodes))
         }
-        Share::Disk(SpilledRows { keys, cells }) => (keys, States::Cells(cells)),
+        Share::Disk(SpilledRows { keys, cells }) => (keys, ShareStates::Cells(cells)),
     };
     let (keys, states): (Vec<_>, Vec<_>) =
         shares.into_iter().map(list).filter(|(keys, _)| !keys.is_empty()).unzip();
@@ -114,10 +108,12 @@ fn merge_round(shares: Vec<Share>, rows: &mut Rows) -> Result<()> {
     let mut next = |len| rest.split_off(..len).unwrap_or_default();
     for states in states {
         match states {
-            States::Nodes(table, nodes) => table.merge_into(&nodes, next(nodes.len()), rows),
-            States::Cells(cells) => {
+            ShareStates::Nodes(table, nodes) => table.merge_into(&nodes, next(nodes.len()), rows),
+            ShareStates::Cells(cells) => {
                 for (&row, cells) in next(cells.len()).iter().zip(cells.iter()) {
-                    ensure!(rows.decode(row as usize, cells), "a temporary file was damaged");
+                    if !rows.decode(row as usize, cells) {
+                        bail_data!("a temporary file was damaged");
+                    }
                 }
             }
         }

@@ -1,31 +1,43 @@
 //! Puts a tree's keys in byte order, sibling by sibling.
 //!
 //! Byte order is not tree order: `/a-b` comes between `/a` and `/a/b`. So a folder stands among
-//! its siblings twice, as `a` for its own row and as `a/` for all the rows below it.
+//! its siblings twice, as `a` for its own row and as `a/` for all the rows below it:
+//!
+//! ```text
+//! members of the top:   row "/"   row "/a"   row "/a-b"   folder "/a/"
+//! members of "/a/":     row "b"   row "c"
+//! order:                /   /a   /a-b   /a/b   /a/c
+//! ```
+//!
+//! A folder's name ends in the separator, so no sibling's name starts with it. All keys below a
+//! folder therefore sort exactly where its name does, and a walk that descends there is in byte
+//! order. Only names are compared, never the long starts that siblings share.
+
+use std::num::NonZeroU32;
 
 use super::key_set::{Entries, Entry};
 use super::tree::Folder;
-use crate::path::Paths;
+use crate::path::PathRules;
 use crate::simd::prefetch;
-
-/// Set in a sibling that is a folder's id; otherwise it is an entry's offset.
-const FOLDER: u32 = 1 << 31;
 
 /// The rows between two marks weigh about this many bytes.
 pub const MARK_BYTES: usize = 4096;
 
 /// The keys in order.
 #[derive(Debug, Default)]
-pub struct Order {
+pub struct KeyOrder {
     /// The offset of each row's entry.
     pub rows: Vec<u32>,
     /// Indexes into `rows`, for cutting them into stretches of a known size.
     pub marks: Vec<u32>,
 }
 
-/// A row, with the length of its key; or a folder. Once sorted, a folder is [`FOLDER`] and the
-/// start of its members, with their end.
-type Member = [u32; 2];
+/// One of the things in a folder. No entry is at offset 0, which lets this fit in eight bytes.
+#[derive(Clone, Copy)]
+enum Member {
+    Row { offset: NonZeroU32, key_len: u32 },
+    Folder { id: u32 },
+}
 
 #[derive(Clone, Copy)]
 struct Item {
@@ -38,7 +50,7 @@ struct Item {
 const LOOKAHEAD: usize = 32;
 
 /// The parts of a tree that ordering reads.
-pub struct Keys<'a> {
+pub struct KeyLists<'a> {
     pub entries: &'a Entries,
     pub parents: &'a [u32],
     pub folders: &'a [Folder],
@@ -47,28 +59,32 @@ pub struct Keys<'a> {
     pub hides: bool,
 }
 
-impl Keys<'_> {
+impl KeyLists<'_> {
     /// Orders the rows. Each weighs its key and `row_bytes` more.
-    pub fn order(&self, row_bytes: usize) -> Order {
+    pub fn order(&self, row_bytes: usize) -> KeyOrder {
         let (mut members, bounds) = self.group();
         self.sort_groups(&mut members, &bounds);
-        let mut order = Order { rows: Vec::with_capacity(self.parents.len()), marks: Vec::new() };
+        let mut order =
+            KeyOrder { rows: Vec::with_capacity(self.parents.len()), marks: Vec::new() };
         let mut weight = 0;
         // For each folder on the way down, the members still to visit.
         let mut stack = vec![members[bounds[self.folders.len()] as usize..].iter()];
         while let Some(rest) = stack.last_mut() {
             match rest.next() {
                 None => _ = stack.pop(),
-                Some(&[start, end]) if start & FOLDER != 0 => {
-                    let inner = &members[(start ^ FOLDER) as usize..end as usize];
-                    for [start, _] in inner.iter().take(LOOKAHEAD) {
-                        prefetch(&members, (start ^ FOLDER) as usize);
+                Some(&Member::Folder { id }) => {
+                    let inner =
+                        &members[bounds[id as usize] as usize..bounds[id as usize + 1] as usize];
+                    for member in inner.iter().take(LOOKAHEAD) {
+                        if let Member::Folder { id } = member {
+                            prefetch(&members, bounds[*id as usize] as usize);
+                        }
                     }
                     stack.push(inner.iter());
                 }
-                Some(&[offset, len]) => {
-                    order.rows.push(offset);
-                    weight += len as usize + row_bytes;
+                Some(&Member::Row { offset, key_len }) => {
+                    order.rows.push(offset.get());
+                    weight += key_len as usize + row_bytes;
                     if weight >= MARK_BYTES {
                         order.marks.extend(std::iter::repeat_n(
                             order.rows.len() as u32,
@@ -90,7 +106,7 @@ impl Keys<'_> {
         for index in 1..bounds.len() {
             bounds[index] += bounds[index - 1];
         }
-        let mut members = vec![[0; 2]; bounds[bounds.len() - 1] as usize];
+        let mut members = vec![Member::Folder { id: 0 }; bounds[bounds.len() - 1] as usize];
         self.each_member(|group, member| {
             members[bounds[group + 1] as usize] = member;
             bounds[group + 1] += 1;
@@ -105,12 +121,14 @@ impl Keys<'_> {
             if shared == 0 { self.folders.len() } else { self.parents[node as usize] as usize }
         };
         for (offset, Entry { id, prefix, name }) in self.entries.iter() {
-            if !(self.hides && Paths::is_hidden(name.bytes())) {
-                visit(group(id, prefix.len), [offset, prefix.len + name.bytes().len() as u32]);
+            if !(self.hides && PathRules::is_hidden(name.bytes())) {
+                let offset = NonZeroU32::new(offset).expect("no entry is at offset 0");
+                let key_len = prefix.len + name.len() as u32;
+                visit(group(id, prefix.len), Member::Row { offset, key_len });
             }
         }
         for (id, folder) in self.folders.iter().enumerate() {
-            visit(group(folder.node, folder.shared), [id as u32 | FOLDER, folder.path.len]);
+            visit(group(folder.node, folder.shared), Member::Folder { id: id as u32 });
         }
     }
 
@@ -121,39 +139,35 @@ impl Keys<'_> {
             items.clear();
             items.extend(group.clone().map(|at| {
                 members.get(at + 2 * LOOKAHEAD).inspect(|far| self.prefetch(far));
-                if let Some(folder) = members
-                    .get(at + LOOKAHEAD)
-                    .and_then(|near| self.folders.get((near[0] ^ FOLDER) as usize))
-                {
+                if let Some(&Member::Folder { id }) = members.get(at + LOOKAHEAD) {
+                    let folder = &self.folders[id as usize];
                     prefetch(self.prefixes, (folder.path.start + folder.shared) as usize);
                 }
-                Item { digits: digits(self.name(members[at][0]), 0), member: members[at] }
+                Item { digits: digits(self.name(members[at]), 0), member: members[at] }
             }));
             self.sort(&mut items, &mut ties);
             for (member, item) in members[group].iter_mut().zip(&items) {
                 *member = item.member;
             }
         }
-        for member in members.iter_mut().filter(|member| member[0] & FOLDER != 0) {
-            let folder = (member[0] ^ FOLDER) as usize;
-            *member = [bounds[folder] | FOLDER, bounds[folder + 1]];
+    }
+
+    #[inline(always)]
+    fn name(&self, member: Member) -> &[u8] {
+        match member {
+            Member::Row { offset, .. } => self.entries.get(offset.get()).name.bytes(),
+            Member::Folder { id } => {
+                let folder = &self.folders[id as usize];
+                &self.prefixes[folder.path.range()][folder.shared as usize..]
+            }
         }
     }
 
     #[inline(always)]
-    fn name(&self, sibling: u32) -> &[u8] {
-        if sibling & FOLDER == 0 {
-            return self.entries.get(sibling).name.bytes();
-        }
-        let folder = &self.folders[(sibling ^ FOLDER) as usize];
-        &self.prefixes[folder.path.range()][folder.shared as usize..]
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, &[sibling, _]: &Member) {
-        match sibling & FOLDER {
-            0 => self.entries.prefetch(sibling),
-            _ => prefetch(self.folders, (sibling ^ FOLDER) as usize),
+    fn prefetch(&self, member: &Member) {
+        match *member {
+            Member::Row { offset, .. } => self.entries.prefetch(offset.get()),
+            Member::Folder { id } => prefetch(self.folders, id as usize),
         }
     }
 
@@ -165,13 +179,13 @@ impl Keys<'_> {
             let mut longest = 0;
             for index in (0..tied.len()).filter(|_| depth > 0) {
                 tied.get(index + LOOKAHEAD).inspect(|item| self.prefetch(&item.member));
-                let name = self.name(tied[index].member[0]);
+                let name = self.name(tied[index].member);
                 longest = longest.max(name.len());
                 tied[index].digits = digits(name, depth);
             }
             if longest < depth {
-                // Anyone's keys may end in zeros, which look like the padding.
-                tied.sort_unstable_by_key(|item| item.member[1]);
+                // Foreign keys may end in zeros, which look like the padding.
+                tied.sort_unstable_by_key(|item| self.name(item.member).len());
                 continue;
             }
             tied.sort_unstable_by_key(|item| item.digits);

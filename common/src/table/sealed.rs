@@ -2,33 +2,33 @@
 
 use std::ops::Range;
 
-use super::Table;
 use super::key_set::Entries;
-use super::order::{Keys, MARK_BYTES, Order};
-use super::tree::{Folder, NO_FOLDER, Tree};
-use crate::measure::Column;
+use super::order::{KeyLists, KeyOrder, MARK_BYTES};
+use super::states::Table;
+use super::tree::{Folder, KeyTree, NO_FOLDER};
+use crate::measure::StateColumn;
 use crate::rows::Rows;
 use crate::simd::prefetch;
 use crate::strings::Strings;
 
-pub struct Sealed {
+pub struct SealedTable {
     entries: Entries,
     prefixes: Vec<u8>,
-    order: Order,
-    own: Vec<Box<dyn Column>>,
+    order: KeyOrder,
+    own: Vec<Box<dyn StateColumn>>,
     slots: u32,
     /// For each measure, each folder's descendants.
-    below: Vec<Box<dyn Column>>,
+    below: Vec<Box<dyn StateColumn>>,
     /// For each node, its id as a folder. Empty without a hierarchy.
     as_folder: Vec<u32>,
 }
 
-impl Sealed {
+impl SealedTable {
     pub fn new(mut table: Table) -> Self {
         table.tree.link_folders(0);
         table.make_room();
         let Table { tree, columns: mut own, slots, hierarchy, .. } = table;
-        let Tree { nodes, parents, folders, prefixes, .. } = { tree };
+        let KeyTree { nodes, parents, folders, prefixes, .. } = { tree };
         let entries = nodes.into_entries();
 
         let mut below: Vec<_> = own.iter().map(|column| column.fresh()).collect();
@@ -38,7 +38,7 @@ impl Sealed {
 
         let heap: usize = own.iter().chain(&below).map(|column| column.heap()).sum();
         let row_bytes = 32 * own.len() + heap / parents.len().max(1);
-        let keys = Keys {
+        let keys = KeyLists {
             entries: &entries,
             parents: &parents,
             folders: &folders,
@@ -127,10 +127,10 @@ impl Sealed {
 
 /// Merges each node's states into those `below` its folder, and those into the folders above.
 fn roll_up(
-    own: &mut [Box<dyn Column>],
+    own: &mut [Box<dyn StateColumn>],
     parents: &[u32],
     folders: &[Folder],
-    below: &mut [Box<dyn Column>],
+    below: &mut [Box<dyn StateColumn>],
 ) {
     let mut levels: Vec<Vec<(u32, u32)>> = Vec::new();
     for (folder, id) in folders.iter().zip(0..) {
@@ -140,7 +140,7 @@ fn roll_up(
     let has_parent = |&(folder, _): &(u32, u32)| folder != NO_FOLDER;
     for (below, own) in below.iter_mut().zip(own) {
         below.resize(folders.len());
-        own.settle_all();
+        own.compact_all();
         let nodes = parents.iter().copied().zip(0..);
         in_batches(nodes.filter(has_parent), |pairs| below.merge(&**own, pairs));
         // The deepest first, so that a folder is complete before it joins its parent.

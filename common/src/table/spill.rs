@@ -12,18 +12,18 @@ use std::os::unix::fs::FileExt;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
-use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
 
-use super::Sink;
+use super::sink::Sink;
+use crate::error::{IoResultExt, Result};
+use crate::parallel::lock;
 use crate::rows::Rows;
 use crate::strings::Strings;
-use crate::system::parallel::lock;
 
 /// How much of a run is read at once.
 pub const READ_BYTES: usize = 16 << 10;
 
-fn failure() -> String {
-    let folder = std::env::temp_dir();
+fn failure(folder: &Path) -> String {
     format!(
         "cannot spill to {}; set TMPDIR to a folder with room, or raise --memory",
         folder.display()
@@ -33,11 +33,13 @@ fn failure() -> String {
 pub struct SpillFile {
     file: File,
     len: AtomicU64,
+    folder: PathBuf,
 }
 
 impl SpillFile {
-    pub fn create() -> Result<Self> {
-        Ok(Self { file: tempfile::tempfile().with_context(failure)?, len: AtomicU64::new(0) })
+    pub fn create(folder: &Path) -> Result<Self> {
+        let file = tempfile::tempfile_in(folder).or_fail(|| failure(folder))?;
+        Ok(Self { file, len: AtomicU64::new(0), folder: folder.to_owned() })
     }
 }
 
@@ -84,7 +86,7 @@ impl Sink for SpillWriter<'_> {
     fn write(&self, rows: &[u8]) -> Result<()> {
         let start = self.file.len.fetch_add(rows.len() as u64, Ordering::Relaxed);
         lock(&self.extents).push_back(start..start + rows.len() as u64);
-        self.file.file.write_all_at(rows, start).with_context(failure)
+        self.file.file.write_all_at(rows, start).or_fail(|| failure(&self.file.folder))
     }
 }
 
@@ -111,6 +113,7 @@ pub struct SpilledRows {
 /// Reads a run from its start.
 pub struct SpillReader<'a> {
     unread: BufReader<Extents<'a>>,
+    folder: &'a Path,
     in_sight: SpilledRows,
     /// The key that was read last.
     key: Vec<u8>,
@@ -119,13 +122,13 @@ pub struct SpillReader<'a> {
 impl<'a> SpillReader<'a> {
     pub fn new(file: &'a SpillFile, spill: Spill) -> Self {
         let unread = BufReader::with_capacity(READ_BYTES, Extents(&file.file, spill.extents));
-        Self { unread, in_sight: SpilledRows::default(), key: Vec::new() }
+        Self { unread, folder: &file.folder, in_sight: SpilledRows::default(), key: Vec::new() }
     }
 
     /// Reads about `bytes` ahead, and returns the last key there, unless the run is used up.
     pub fn look_ahead(&mut self, bytes: usize) -> Result<Option<Vec<u8>>> {
         while self.in_sight.keys.size() + self.in_sight.cells.size() < bytes
-            && self.read_row().with_context(failure)?
+            && self.read_row().or_fail(|| failure(self.folder))?
         {}
         Ok(self.in_sight.keys.last().map(<[u8]>::to_vec))
     }

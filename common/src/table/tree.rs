@@ -1,12 +1,34 @@
 //! The keys that one thread has seen, each linked to the folder that holds it.
 //!
-//! A record costs one look-up, of its whole key. Only a new key looks for its parent.
+//! A record costs one look-up, of its whole key. Only a new key looks for its parent. A node that
+//! has children is also a *folder*, and a folder's key is stored once, in `prefixes`. A node stores
+//! only the name that follows. After `/a/b` and `/a/c`, and once the folders are linked:
+//!
+//! ```text
+//! prefixes:  "/a/" "//"
+//! folders:   0 = /a (node 2)      1 = / (node 3)
+//! nodes:     0 = "/a/" + "b"      1 = "/a/" + "c"      2 = "" + "/a"      3 = "" + "/"
+//! parents:   0 in folder 0        1 in folder 0        2 in folder 1      3 in none
+//! ```
+//!
+//! These always hold:
+//!
+//! - Each key has one node, and `parents` has one entry for each node.
+//! - A node's folder exists as soon as the node does.
+//! - The last `unlinked.len()` folders have no node yet, and all others have one. After
+//!   `link_folders(0)`, every wanted ancestor of every key is a node.
 
 use super::key_set::{KeyHasher, KeySet, Prefix};
-use super::{BATCH, UNKNOWN};
-use crate::path::{Paths, path_start};
+use crate::path::{PathRules, path_start};
 use crate::simd::Padded;
 use crate::strings::Strings;
+
+/// The number of records to add at once: enough for their cache misses to overlap, and few enough
+/// to stay in the fastest cache.
+pub const BATCH: usize = 256;
+
+/// In place of the id of a key that the table has not recognized.
+pub const UNKNOWN: u32 = u32::MAX;
 
 /// In place of a folder's id: there is none.
 pub const NO_FOLDER: u32 = u32::MAX;
@@ -23,9 +45,9 @@ pub struct Folder {
     pub level: u32,
 }
 
-pub struct Tree<'a> {
+pub struct KeyTree<'a> {
     /// `None` if the keys have no hierarchy.
-    paths: Option<&'a Paths>,
+    paths: Option<&'a PathRules>,
     hasher: KeyHasher,
     pub nodes: KeySet,
     /// For each node, the folder that holds it.
@@ -41,8 +63,8 @@ pub struct Tree<'a> {
 /// A key's id, and how it starts. For a node that is the start which it shares with its folder.
 type Found = (u32, Prefix);
 
-impl<'a> Tree<'a> {
-    pub fn new(paths: Option<&'a Paths>) -> Self {
+impl<'a> KeyTree<'a> {
+    pub fn new(paths: Option<&'a PathRules>) -> Self {
         let (hasher, nodes, parents, folders, prefixes, folder_keys, unlinked) = Default::default();
         Self { paths, hasher, nodes, parents, folders, prefixes, folder_keys, unlinked }
     }

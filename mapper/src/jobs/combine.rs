@@ -1,42 +1,35 @@
-//! `rollup` and `rank`: each thread combines its records in a table, and the tables are merged.
+//! `rollup` and `rank`: each thread combines its records in a table.
 
-use std::sync::atomic::Ordering;
-
-use anyhow::Result;
-use pathroll_common::input::Block;
-use pathroll_common::system::Resources;
+use pathroll_common::context::Context;
+use pathroll_common::error::Result;
+use pathroll_common::parallel;
 use pathroll_common::table::Collector;
 
-use super::{Run, Tally};
-use crate::layout::Layout;
-use crate::record::{Batch, Plan, Reader};
+use crate::extract::{Extracted, Extractor};
+use crate::source::Source;
 
-pub(super) fn run(run: &Run, layout: &Layout, threads: usize) -> Result<Tally> {
-    let plan = Plan::new(run.job, layout)?;
-    let schema = run.job.schema(&layout.currency_signs());
-    let printer = run.printer(&schema)?;
-    let paths = (!schema.is_rank()).then_some(&run.job.paths);
-    let collector = Collector::new(
-        &schema,
-        paths,
-        Resources { threads, ..run.resources },
-        run.overflow(),
-        &printer,
-    );
-    let skipped = run.on_threads(threads, || {
-        let (mut table, mut batch, mut block) =
-            (collector.table(), Batch::new(&plan), Block::default());
-        while run.input.next(&mut block, &|text| layout.dialect.cut(text)) {
-            let mut reader = Reader::new(&block, layout);
-            while batch.refill(&mut reader, Some(&table)) {
-                table.add(&mut batch.ids, &batch.keys, &batch.values);
-                collector.relieve(&mut table)?;
-            }
-            reader.report(&block, &run.input);
+/// Fills the collector's tables with all records.
+pub fn fill(
+    source: &dyn Source,
+    extractor: &Extractor,
+    collector: &Collector,
+    context: &Context,
+) -> Result<()> {
+    let work = || {
+        let (mut table, mut chunk) = (collector.table(), source.chunk());
+        let (mut extracted, mut count) = (Extracted::default(), 0);
+        while chunk.refill() {
+            chunk.read(&mut |batch, records| {
+                extractor.extract(batch, records.clone(), Some(&table), &mut extracted)?;
+                count += records.len();
+                table.add(&mut extracted.ids, &extracted.keys, &extracted.values);
+                Ok(collector.flush_if_full(&mut table)?)
+            })?;
         }
-        run.records.fetch_add(batch.records, Ordering::Relaxed);
+        context.counters.records.add(count);
         collector.keep(table);
         Ok(())
-    })?;
-    Ok(Tally { skipped, flushes: collector.finish_for_good()?, lines: printer.finish()? })
+    };
+    parallel::on_threads(collector.threads(), || work().inspect_err(|_| source.abandon()))?;
+    source.finish()
 }

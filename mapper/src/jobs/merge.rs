@@ -1,39 +1,33 @@
 //! `merge`: adds up the lines of stored results, in whatever order they come.
 
-use std::sync::atomic::Ordering;
-
-use anyhow::{Context, Result};
-use pathroll_common::input::{Block, whole_lines};
+use pathroll_common::context::Context;
+use pathroll_common::error::Result;
+use pathroll_common::input::{Block, Input, whole_lines};
+use pathroll_common::line::Schema;
+use pathroll_common::parallel;
 use pathroll_common::rows::Rows;
 use pathroll_common::table::Collector;
 
-use super::{Run, Tally};
-
-pub(super) fn run(run: &Run, sample: &[u8], file: usize) -> Result<Tally> {
-    let schema = run
-        .job
-        .schema_of_lines(sample)
-        .with_context(|| format!("{}, line 1", run.input.name(file)))?;
-    let printer = run.printer(&schema)?;
-    let collector = Collector::new(&schema, None, run.resources, run.overflow(), &printer);
-    run.on_threads(run.resources.threads, || {
+/// Fills the collector's tables with all lines.
+pub fn fill(
+    input: &Input,
+    schema: &Schema,
+    collector: &Collector,
+    context: &Context,
+) -> Result<()> {
+    let work = || {
         let (mut table, mut rows, mut block) =
-            (collector.table(), Rows::new(&schema), Block::default());
-        while run.input.next(&mut block, &whole_lines) {
+            (collector.table(), Rows::new(schema), Block::default());
+        while input.next(&mut block, &whole_lines) {
             rows.clear();
-            run.input.each_line(&block, |line| {
-                let (key, cells) = schema.split(line)?;
-                rows.push(key);
-                rows.decode(rows.keys.len() - 1, cells)
-                    .then_some(())
-                    .ok_or_else(|| schema.mismatch(line))
-            });
-            run.records.fetch_add(rows.keys.len() as u64, Ordering::Relaxed);
+            input.each_line(&block, |line| rows.push_line(line, |_, _| Ok(false)));
+            context.counters.records.add(rows.keys.len());
             table.absorb(&rows);
-            collector.relieve(&mut table)?;
+            collector.flush_if_full(&mut table)?;
         }
         collector.keep(table);
         Ok(())
-    })?;
-    Ok(Tally { skipped: 0, flushes: collector.finish_for_good()?, lines: printer.finish()? })
+    };
+    parallel::on_threads(collector.threads(), || work().inspect_err(|_| input.abandon()))?;
+    input.finish()
 }

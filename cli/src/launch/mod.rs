@@ -1,0 +1,12 @@
+//! Runs a job on a cluster: [`hadoop`] submits it at once, and [`oozie`] writes a workflow.
+
+mod client;
+mod pin;
+mod tasks;
+
+mod replacement;
+mod shipment;
+mod survey;
+
+pub mod hadoop;
+pub mod oozie;

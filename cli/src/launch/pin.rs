@@ -1,0 +1,47 @@
+//! Checks a job against the first lines of its input, and writes their layout into its options.
+//!
+//! Each task sees other lines, and most see no header. If each inferred a layout, they could
+//! disagree, so the launcher infers it once for all of them.
+
+use pathroll_command::{JobOptions, Settings};
+use pathroll_common::error::Result;
+use pathroll_common::escape::to_text;
+use pathroll_common::input::{Sample, files};
+use pathroll_common::plan::{TupleFields, delimiter_name};
+use pathroll_mapper::source::Needs;
+use pathroll_mapper::{Mapper, PinnedLayout};
+
+use super::tasks::ClusterFlags;
+
+/// The job with its layout pinned. If records span lines, files are then kept whole.
+pub fn pin(job: &JobOptions, sample: &Sample, cluster: &mut ClusterFlags) -> Result<JobOptions> {
+    let Some(scan) = job.plan.scan() else {
+        files::refuse_binary(&sample.text).map_err(|error| error.in_file(&sample.name))?;
+        return job.merge_plan()?.schema(sample).map(|_| job.clone());
+    };
+    let layout = pathroll_mapper::pin(scan, &Needs::of(&job.plan), sample)?;
+    Mapper::check(&job.plan, &layout.columns).map_err(|error| error.in_file(&sample.name))?;
+    cluster.whole_files |= layout.has_long_records;
+    job.amended(|settings| write_down(&layout, settings))
+}
+
+fn write_down(
+    PinnedLayout { delimiter, columns, titles, header, .. }: &PinnedLayout,
+    settings: &mut Settings,
+) {
+    let sign = |(column, sign): &(Option<usize>, Vec<u8>)| {
+        column.map_or(String::new(), |index| format!("{}:", index + 1)) + &to_text(sign)
+    };
+    settings.set("pinned", true);
+    settings.set("delimiter", delimiter_name(*delimiter));
+    columns.count.inspect(|&count| settings.set("fields", count as i64));
+    settings.set("decimal", columns.mark.to_string());
+    settings.set("currency", columns.currencies.iter().map(sign).collect::<Vec<_>>());
+    settings.set("title", titles.iter().map(|title| to_text(title)).collect::<Vec<_>>());
+    if let Some(header) = header {
+        settings.set("header-line", to_text(header));
+    }
+    if let Some(TupleFields::Exactly(fields)) = columns.tuple_fields {
+        settings.set("usual-tuple-fields", fields as i64);
+    }
+}

@@ -1,0 +1,214 @@
+//! Gives each option its meaning: turns settings into a plan and a presentation.
+
+use pathroll_common::bail_usage;
+use pathroll_common::error::Result;
+use pathroll_common::escape::unescaped;
+use pathroll_common::measure::COUNT;
+use pathroll_common::path::{PathOptions, PathRules};
+use pathroll_common::plan::{
+    ColumnName, DELIMITERS, Expectation, FieldOptions, Group, Heading, MeasureSpec, Merge,
+    Notation, PathColumn, Plan, Positions, Presentation, Rank, RankedRows, Reading, Rollup, Scan,
+    Surplus, TupleFields,
+};
+
+use crate::options::{self, JobKind};
+use crate::settings::{MEASURES_KEY, Settings};
+
+const MAX_MEASURES: usize = 256;
+const MAX_FIELDS: usize = u16::MAX as usize;
+
+pub fn plan(kind: JobKind, settings: &Settings) -> Result<Plan> {
+    Ok(match kind {
+        JobKind::Rollup => Plan::Rollup(rollup(settings)?),
+        JobKind::Rank => Plan::Rank(rank(settings)?),
+        JobKind::Expand => Plan::Expand(scan(settings, path_column(settings)?)?),
+        JobKind::Merge => Plan::Merge(merge(kind, settings)?),
+    })
+}
+
+fn rollup(settings: &Settings) -> Result<Rollup> {
+    let mut measures = settings.measures()?;
+    if measures.len() > MAX_MEASURES {
+        bail_usage!("a job has at most {MAX_MEASURES} measures");
+    } else if measures.is_empty() {
+        measures.push(MeasureSpec::bare(&COUNT));
+    }
+    Ok(Rollup { scan: scan(settings, path_column(settings)?)?, measures })
+}
+
+fn rank(settings: &Settings) -> Result<Rank> {
+    let path = settings.one("group-by-parent")?.map_or(PathColumn::Absent, PathColumn::Named);
+    let mut scan = scan(settings, path)?;
+    if scan.path == PathColumn::Absent && scan.groups.is_empty() {
+        scan.groups.push(Group { column: ColumnName::numbered(1), period: None });
+    }
+    let by = settings.one("by")?;
+    let greedy = settings.number("tuple-fields", 1..=MAX_FIELDS)?.map(TupleFields::Greedy);
+    let usual = settings.number("usual-tuple-fields", 1..=usize::MAX)?.map(TupleFields::Exactly);
+    let list = |text: &str| text.split(',').map(str::parse).collect::<Result<Vec<_>, _>>();
+    Ok(Rank {
+        scan,
+        rows: match settings.one("bag")? {
+            Some(column) => RankedRows::Bag { column, by, fields: greedy.or(usual) },
+            None => RankedRows::Records { by: by.unwrap_or(ColumnName::numbered(2)) },
+        },
+        ascending: settings.is_on("ascending"),
+        top: settings.number("top", 1..=u32::MAX)?,
+        values: settings.all_with("values", list)?.concat(),
+    })
+}
+
+/// Adds up the lines of the job that the settings describe. Only what they spell out is expected
+/// of the lines, so that a reducer needs no options.
+pub fn merge(kind: JobKind, settings: &Settings) -> Result<Merge> {
+    let has_measures = settings.has(MEASURES_KEY);
+    let ranks = kind == JobKind::Rank
+        || (!has_measures && options::RANK.names().any(|name| settings.has(name)));
+    let (schema, scan) = if ranks {
+        rank(settings).map(|rank| (rank.schema(&[]), rank.scan))?
+    } else {
+        rollup(settings).map(|rollup| (rollup.schema(&[]), rollup.scan))?
+    };
+    let Expectation { kinds, arguments, keys, .. } = Expectation::of(&schema);
+    let names_arguments = ["by", "ascending", "values"].into_iter().any(|name| settings.has(name));
+    let names_keys = scan.path != PathColumn::Absent || settings.has("group-by");
+    let expected = Expectation {
+        may_be_foreign: kind != JobKind::Merge,
+        is_rank: kind == JobKind::Rank || (ranks && settings.has("top")),
+        kinds: kinds.filter(|_| has_measures || settings.has("top")),
+        arguments: arguments.filter(|_| has_measures || names_arguments),
+        keys: keys.filter(|digest| names_keys && !digest.is_empty()),
+    };
+    Ok(Merge { expected, groups: scan.groups, measures: settings.measures()?, paths: scan.paths })
+}
+
+fn path_column(settings: &Settings) -> Result<PathColumn> {
+    Ok(settings.one("path")?.map_or(PathColumn::Inferred, PathColumn::Named))
+}
+
+fn scan(settings: &Settings, path: PathColumn) -> Result<Scan> {
+    let assumption = |text: &str| {
+        let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+        Ok::<_, String>((name.parse()?, value.trim().to_owned()))
+    };
+    let scan = Scan {
+        reading: reading(settings)?,
+        filters: settings.all("where")?,
+        assumed: settings.all_with("assume", assumption)?,
+        groups: settings.all("group-by")?,
+        path,
+        paths: paths(settings)?,
+        directory_if: settings.one("directory-if")?,
+    };
+    let is_separator = |delimiter| scan.paths.written_separator() == [delimiter];
+    if scan.directory_if.is_some() && !scan.paths.options().parent {
+        bail_usage!("--directory-if needs --parent");
+    } else if scan.path != PathColumn::Absent
+        && scan.reading.fields.delimiter.is_some_and(is_separator)
+    {
+        bail_usage!(
+            "--delimiter and --separator are the same character; for lines that are whole paths give --delimiter none"
+        );
+    }
+    Ok(scan)
+}
+
+fn reading(settings: &Settings) -> Result<Reading> {
+    let some_text =
+        |text: &str| if text.is_empty() { Err("expected some text") } else { Ok(text.to_owned()) };
+    let fields = FieldOptions {
+        delimiter: settings.one_with("delimiter", delimiter)?,
+        quoting: settings.word("quoting")?.unwrap_or_default(),
+        one_line: settings.is_on("one-line"),
+        comment: settings.one_with("comment", some_text)?,
+        count: settings.number("fields", 1..=MAX_FIELDS)?,
+        surplus: match (settings.is_on("ignore-rest"), settings.is_on("greedy-path")) {
+            (true, _) => Surplus::Ignored,
+            (false, true) => Surplus::InPath,
+            (false, false) => Surplus::Refused,
+        },
+    };
+    let line = |text: String| unescaped(text.as_bytes());
+    let mut heading = Heading {
+        has_header: settings.choice("header", "no-header"),
+        header_line: settings.text("header-line").map(line),
+        columns: None,
+        titles: settings.texts("title").into_iter().map(line).collect(),
+    };
+    if settings.has("columns") {
+        heading.name_columns(&settings.texts("columns").join(","));
+    }
+    let notation = Notation {
+        decimal: settings.word("decimal")?,
+        currencies: settings.all_with("currency", currency)?,
+        date_format: settings.text("date-format"),
+    };
+    Ok(Reading {
+        fields,
+        heading,
+        notation,
+        skip_bad: settings.is_on("skip-bad"),
+        manifest: settings.is_on("manifest"),
+        pinned: settings.is_on("pinned"),
+    })
+}
+
+fn paths(settings: &Settings) -> Result<PathRules> {
+    let levels = |name| settings.number(name, 0..=u32::MAX as usize);
+    PathRules::new(PathOptions {
+        separator: settings.text("separator"),
+        reverse: settings.is_on("reverse"),
+        max_depth: levels("max-depth")?,
+        min_depth: levels("min-depth")?,
+        under: settings.texts("under"),
+        strip: levels("strip")?,
+        parent: settings.is_on("parent"),
+        keep_empty: settings.is_on("keep-empty"),
+        url: settings.is_on("url"),
+        request_line: settings.is_on("request-line"),
+        decode: settings.word("decode")?,
+        lowercase: settings.is_on("lowercase"),
+        escaped: settings.is_on("escaped"),
+    })
+}
+
+/// How the result is written, as far as the options say. The programs add their own defaults.
+pub fn presentation(settings: &Settings) -> Result<Presentation> {
+    let positions = Positions {
+        prefix: settings.text("key-prefix").unwrap_or_default(),
+        first: settings.number("first-position", 0..=u32::MAX)?.unwrap_or(0),
+        pad: settings.number("pad", 0..=20)?.unwrap_or(0),
+        family: settings.text("family"),
+    };
+    Ok(Presentation {
+        format: settings.text("format"),
+        header: settings.choice("output-header", "no-output-header"),
+        partial: settings.is_on("partial"),
+        positions,
+        ..Presentation::default()
+    })
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    let named = DELIMITERS.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
+    match (named, &unescaped(text.as_bytes())[..]) {
+        (Some(&(_, byte)), _) => Ok(byte),
+        (None, &[byte]) if byte.is_ascii() && !b"\"\r".contains(&byte) => Ok(byte),
+        _ => Err(
+            "expected one ASCII character other than a quote, or tab, comma, semicolon, pipe, space or none",
+        ),
+    }
+}
+
+fn currency(text: &str) -> Result<(Option<ColumnName>, Vec<u8>), String> {
+    let (column, sign) =
+        text.rsplit_once(':').map_or((None, text), |(column, sign)| (Some(column), sign));
+    Ok((column.map(str::parse).transpose()?, unescaped(sign.as_bytes())))
+}
+
+/// `64M`, `64MB` and `64MiB` are all the same amount of memory.
+pub fn memory(text: &str) -> Result<usize, &'static str> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text).ok();
+    let bytes = bytes.and_then(|bytes| usize::try_from(bytes).ok());
+    bytes.filter(|&bytes| bytes >= 1024).ok_or("expected a number with K, M or G, such as 64M")
+}

@@ -1,0 +1,122 @@
+//! Hadoop Streaming's protocol: settings come in the environment, reports leave on standard error.
+
+use std::io::{self, Write};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use pathroll_common::context::Split;
+
+/// The job setting that names a folder for the messages of failed tasks.
+pub const ERROR_FOLDER: &str = "pathroll.error.dir";
+
+fn setting(name: &str) -> Option<String> {
+    env::var(name.replace('.', "_")).ok()
+}
+
+/// Whether Hadoop Streaming started this process.
+pub fn is_task() -> bool {
+    static IS_TASK: LazyLock<bool> = LazyLock::new(|| {
+        ["mapreduce.task.attempt.id", "mapreduce.task.id", "mapreduce.job.id"]
+            .into_iter()
+            .any(|name| setting(name).is_some())
+    });
+    *IS_TASK
+}
+
+fn report(line: std::fmt::Arguments) {
+    let _ = io::stderr().write_all(format!("reporter:{line}\n").as_bytes());
+}
+
+/// Adds to counters of the group `pathroll`. Zeros count too: Oozie fails on an absent counter.
+pub fn count(counters: &[(&'static str, u64)]) {
+    for (name, amount) in counters.iter().filter(|_| is_task()) {
+        report(format_args!("counter:pathroll,{name},{amount}"));
+    }
+}
+
+/// Keeps Hadoop from taking a long sort for a hung task.
+pub(crate) fn start_heartbeat() {
+    if !is_task() {
+        return;
+    }
+    let timeout = setting("mapreduce.task.timeout")
+        .and_then(|millis| millis.parse().ok())
+        .filter(|&millis: &u64| millis > 0);
+    let interval =
+        Duration::from_millis(timeout.map_or(10_000, |millis| (millis / 8).clamp(50, 10_000)));
+    let started = Instant::now();
+    thread::spawn(move || {
+        loop {
+            thread::sleep(interval);
+            report(format_args!(
+                "status:pathroll has worked for {} s",
+                started.elapsed().as_secs()
+            ));
+        }
+    });
+}
+
+/// The job setting for what Hadoop writes in place of the first tab of a line, or after a line
+/// that has none.
+pub const OUTPUT_SEPARATOR: &str = "mapreduce.output.textoutputformat.separator";
+
+/// Whether Hadoop writes a JSON line's opening brace. It would add a tab to a line that has none,
+/// so the launchers make its separator that brace.
+pub(crate) fn adds_brace() -> bool {
+    is_task() && setting(OUTPUT_SEPARATOR).as_deref() == Some("{")
+}
+
+/// YARN sets this variable in every container, also in Pig's, which are not streaming tasks.
+pub(crate) fn is_in_container() -> bool {
+    is_task() || env::var_os("CONTAINER_ID").is_some()
+}
+
+/// The part of the input that this process reads, if it is a task.
+pub(crate) fn split() -> Option<Split> {
+    let start = setting("mapreduce.map.input.start").unwrap_or_else(|| "0".to_owned());
+    let is_combined =
+        setting("mapred.input.format.class").is_some_and(|class| class.contains("Combine"));
+    let others = if is_combined { " (with the files combined after it)" } else { "" };
+    let name = setting("mapreduce.map.input.file")
+        .map(|file| format!("{file}, split at byte {start}{others}"));
+    is_task().then_some(Split { name, starts_midway: start != "0" })
+}
+
+/// Copies a failed task's message to where the launcher looks for it. Hadoop tells its client
+/// the exit code alone, and many clusters keep task logs out of the client's reach. The task's own
+/// JVM, class path and credentials do the writing.
+pub(crate) fn leave_for_launcher(message: &str) -> Option<()> {
+    let target =
+        format!("{}/{}", literally(&setting(ERROR_FOLDER)?), setting("mapreduce.task.attempt.id")?);
+    // The shell insists on this file, which a task's class path need not have.
+    let fallback = tempfile::tempdir().ok()?;
+    std::fs::write(fallback.path().join("core-site.xml"), "<configuration/>").ok()?;
+    let mut put = Command::new(format!("{}/bin/java", env::var("JAVA_HOME").ok()?))
+        .env("CLASSPATH", format!("{}:{}", env::var("CLASSPATH").ok()?, fallback.path().display()))
+        .args([
+            "-Xmx64m",
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:CompressedClassSpaceSize=64m",
+            "-XX:ReservedCodeCacheSize=32m",
+        ])
+        .args(["org.apache.hadoop.fs.FsShell", "-conf", "job.xml", "-appendToFile", "-", &target])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
+    put.stdin.take()?.write_all(message.as_bytes()).ok()?;
+    put.wait().ok().map(drop)
+}
+
+/// The pattern that matches only this path: `hadoop fs` takes every path as one.
+pub fn literally(path: &str) -> String {
+    path.chars()
+        .flat_map(|character| {
+            "\\*?[]{}".contains(character).then_some('\\').into_iter().chain([character])
+        })
+        .collect()
+}

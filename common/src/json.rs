@@ -1,0 +1,92 @@
+//! Escaped text as JSON strings.
+//!
+//! JSON can hold tabs and backslashes, so they are themselves again. What it cannot hold, or not
+//! tell apart, stays `\xNN`; so does a backslash that would be taken for the start of one.
+
+use crate::escape::{self, JOIN, Piece};
+use crate::simd::{Padded, Special};
+
+/// Appends a JSON string. If `joined`, the text is fields, which get tabs between them, and a tab
+/// within a field stays an escape.
+pub fn write_string(text: Padded, joined: bool, out: &mut Vec<u8>) {
+    out.push(b'"');
+    for (index, field) in text.split(JOIN, usize::MAX).enumerate() {
+        if index > 0 {
+            out.extend_from_slice(br"\t");
+        }
+        if !field.copy_plain(Special { byte: b'"', above: b'~', ..Special::DEFAULT }, out) {
+            write_field(field.bytes(), joined, out);
+        }
+    }
+    out.push(b'"');
+}
+
+fn write_field(field: &[u8], joined: bool, out: &mut Vec<u8>) {
+    let write_escape = |escape: &[u8], out: &mut Vec<u8>| out.extend([b"\\", escape].concat());
+    let mut pieces = escape::pieces(field).peekable();
+    while let Some(piece) = pieces.next() {
+        match piece {
+            Piece::Plain(bytes) => {
+                for chunk in bytes.utf8_chunks() {
+                    chunk.valid().bytes().for_each(|byte| write_byte(byte, out));
+                    chunk.invalid().iter().for_each(|&byte| write_escape(&escape::hex(byte), out));
+                }
+            }
+            Piece::Mark(escape, _) => write_escape(escape, out),
+            Piece::Byte(b'\t') if joined => write_escape(&escape::hex(b'\t'), out),
+            Piece::Byte(b'\\') if matches!(pieces.peek(), Some(Piece::Plain(next)) if would_be_escape(next)) =>
+            {
+                write_escape(&escape::hex(b'\\'), out);
+            }
+            Piece::Byte(byte) => write_byte(byte, out),
+        }
+    }
+}
+
+fn would_be_escape(after_backslash: &[u8]) -> bool {
+    after_backslash
+        .first_chunk()
+        .is_some_and(|&[x, high, low]| escape::hex_escape(&[b'\\', x, high, low]).is_some())
+}
+
+fn write_byte(byte: u8, out: &mut Vec<u8>) {
+    match byte {
+        b'"' | b'\\' => out.extend([b'\\', byte]),
+        b'\t' => out.extend(br"\t"),
+        b'\n' => out.extend(br"\n"),
+        b'\r' => out.extend(br"\r"),
+        ..0x20 => out.extend(br"\u00".iter().chain(&escape::hex(byte)[2..])),
+        _ => out.push(byte),
+    }
+}
+
+/// A member's name and its colon.
+pub fn member(name: &str) -> Vec<u8> {
+    let mut out = vec![b'"'];
+    name.bytes().for_each(|byte| write_byte(byte, &mut out));
+    out.extend(b"\":");
+    out
+}
+
+/// Appends the escaped text that [`write_string`] turned into this string.
+pub fn restore(text: &str, out: &mut Vec<u8>) {
+    let mut rest = text.as_bytes();
+    while !rest.is_empty() {
+        let len = match escape::hex_escape(rest) {
+            Some(Some(byte @ (b'\\' | 0x80..))) => {
+                escape::escape([byte][..].into(), out);
+                4
+            }
+            Some(_) => {
+                out.extend_from_slice(&rest[..4]);
+                4
+            }
+            None => {
+                let len = memchr::memchr(b'\\', &rest[1..]).map_or(rest.len(), |at| at + 1);
+                escape::escape(rest[..len].into(), out);
+                len
+            }
+        };
+        rest = &rest[len..];
+    }
+}

@@ -1,0 +1,43 @@
+//! A column as the options name it, before any file is seen.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A column, by its number from 1 or by its name in any letter case.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ColumnName(String);
+
+impl ColumnName {
+    /// The column with this number.
+    pub fn numbered(number: usize) -> Self {
+        Self(number.to_string())
+    }
+
+    /// The number, if it is one.
+    pub fn number(&self) -> Option<usize> {
+        self.0.parse().ok()
+    }
+
+    /// The name or number, in lower case.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for ColumnName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let name = Self(text.trim().to_lowercase());
+        if name.0.is_empty() || name.number() == Some(0) {
+            return Err("expected a column: a number from 1, or a name in the header".to_owned());
+        }
+        Ok(name)
+    }
+}
+
+impl fmt::Display for ColumnName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}

@@ -1,0 +1,150 @@
+//! The four jobs, each with all that decides its rows.
+
+use super::column::ColumnName;
+use super::condition::Condition;
+use super::reading::Reading;
+use super::spec::{Group, MeasureSpec};
+use crate::path::PathRules;
+
+/// What to compute. It is checked, as far as that is possible without the input.
+#[derive(Clone, Debug)]
+pub enum Plan {
+    /// One row for each node.
+    Rollup(Rollup),
+    /// Each group's top rows.
+    Rank(Rank),
+    /// Each record once for each prefix of its path.
+    Expand(Scan),
+    /// Adds up lines that a mapper wrote.
+    Merge(Merge),
+}
+
+impl Plan {
+    /// How the job reads records. A merge reads none.
+    pub fn scan(&self) -> Option<&Scan> {
+        match self {
+            Self::Rollup(Rollup { scan, .. })
+            | Self::Rank(Rank { scan, .. })
+            | Self::Expand(scan) => Some(scan),
+            Self::Merge(_) => None,
+        }
+    }
+}
+
+/// How records are read, which of them count, and on which key.
+#[derive(Clone, Debug)]
+pub struct Scan {
+    /// How bytes become records.
+    pub reading: Reading,
+    /// A record counts only if all of these hold.
+    pub filters: Vec<Condition>,
+    /// Values that conditions see for columns that the input lacks.
+    pub assumed: Vec<(ColumnName, String)>,
+    /// What a key starts with.
+    pub groups: Vec<Group>,
+    /// Where the path is.
+    pub path: PathColumn,
+    /// How a path becomes a node.
+    pub paths: PathRules,
+    /// The records that count on their own node although the others count on their parent.
+    pub directory_if: Option<Condition>,
+}
+
+/// Where a record's path is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PathColumn {
+    /// The job needs none.
+    Absent,
+    /// The input has to show it.
+    Inferred,
+    /// The user has said so.
+    Named(ColumnName),
+}
+
+/// A roll-up.
+#[derive(Clone, Debug)]
+pub struct Rollup {
+    /// The records and their nodes.
+    pub scan: Scan,
+    /// At least one.
+    pub measures: Vec<MeasureSpec>,
+}
+
+/// A ranking. If its scan has a path, that path's parent ends the key.
+#[derive(Clone, Debug)]
+pub struct Rank {
+    /// The records and their groups.
+    pub scan: Scan,
+    /// What is ranked, and by what.
+    pub rows: RankedRows,
+    /// The smallest comes first.
+    pub ascending: bool,
+    /// How many rows of a group are kept, if not all.
+    pub top: Option<u32>,
+    /// The fields that a row is shown with. If there are none, all but the first are.
+    pub values: Vec<ColumnName>,
+}
+
+/// What is ranked.
+#[derive(Clone, Debug)]
+pub enum RankedRows {
+    /// The records, by the numbers in a column.
+    Records {
+        /// That column.
+        by: ColumnName,
+    },
+    /// The tuples of a Pig bag in each record.
+    Bag {
+        /// The bag's column.
+        column: ColumnName,
+        /// The field to rank by. Without one, tuples keep their order.
+        by: Option<ColumnName>,
+        /// The number of fields in a tuple, unless the input has to show it.
+        fields: Option<TupleFields>,
+    },
+}
+
+/// The number of fields in a tuple. Pig does not escape the commas within a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TupleFields {
+    /// A tuple with more is bad.
+    Exactly(usize),
+    /// The last field takes surplus commas.
+    Greedy(usize),
+}
+
+impl TupleFields {
+    /// The number itself.
+    pub fn count(self) -> usize {
+        let (Self::Exactly(count) | Self::Greedy(count)) = self;
+        count
+    }
+}
+
+/// A merge. The lines say what they hold, so all of this only checks and names them.
+#[derive(Clone, Debug)]
+pub struct Merge {
+    /// What the options say of the lines.
+    pub expected: Expectation,
+    /// The groups that the options name.
+    pub groups: Vec<Group>,
+    /// The measures that the options name. There may be none.
+    pub measures: Vec<MeasureSpec>,
+    /// The rules by which the keys were made.
+    pub paths: PathRules,
+}
+
+/// What some lines have to be. An option that was left out expects nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Expectation {
+    /// The lines of another program will do.
+    pub may_be_foreign: bool,
+    /// They are those of `rank`.
+    pub is_rank: bool,
+    /// The letter and parameter of each measure.
+    pub kinds: Option<Vec<(char, String)>>,
+    /// The digest of the measures' arguments.
+    pub arguments: Option<String>,
+    /// The digest of the groups and the path options.
+    pub keys: Option<String>,
+}

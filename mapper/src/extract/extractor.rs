@@ -1,0 +1,121 @@
+//! Turns a batch of records into keys, and into values for each measure.
+
+use std::ops::Range;
+
+use pathroll_common::bail_usage;
+use pathroll_common::error::Result;
+use pathroll_common::measure::Values;
+use pathroll_common::path::KeyScratch;
+use pathroll_common::plan::Plan;
+use pathroll_common::strings::Strings;
+use pathroll_common::table::{Table, UNKNOWN};
+
+use super::key::KeyExtractor;
+use super::operand::Operand;
+use super::ranked::RankedEntries;
+use crate::source::{Batch, Columns};
+use crate::value::Fault;
+
+/// Looking a path up as it is written only pays if the table has most paths already. When a batch
+/// shows that it does not, the look-up is skipped for so many batches.
+const SKIPPED_BATCHES: u32 = 15;
+
+/// A plan, bound to the columns of a source.
+pub struct Extractor<'a> {
+    pub key: KeyExtractor<'a>,
+    operands: Vec<Operand<'a>>,
+}
+
+/// What one thread got from its last batch, with the buffers for the next.
+#[derive(Default)]
+pub struct Extracted {
+    /// For each record, the table's id of its key; or [`UNKNOWN`], and then its key is in `keys`.
+    pub ids: Vec<u32>,
+    pub keys: Strings,
+    /// For each measure, a value for each record.
+    pub values: Vec<Values>,
+    wanted: Vec<usize>,
+    scratch: KeyScratch,
+    batches_to_skip: u32,
+    /// Whether any key so far has an escape. A path that is spelled like that key is another path.
+    has_escapes: bool,
+}
+
+impl<'a> Extractor<'a> {
+    /// Fails if the source lacks a column.
+    pub fn new(plan: &'a Plan, columns: &'a Columns) -> Result<Self> {
+        let (operands, key) = match plan {
+            Plan::Rollup(rollup) => {
+                let operands = rollup
+                    .measures
+                    .iter()
+                    .map(|measure| Operand::new(measure, &rollup.scan, columns));
+                (operands.collect::<Result<_>>()?, KeyExtractor::new(&rollup.scan, columns)?)
+            }
+            Plan::Rank(rank) => (
+                vec![Operand::Ranked(RankedEntries::new(rank, columns)?)],
+                KeyExtractor::new(&rank.scan, columns)?.by_parent(),
+            ),
+            Plan::Expand(scan) => (Vec::new(), KeyExtractor::new(scan, columns)?),
+            Plan::Merge(_) => bail_usage!("merge reads lines, not records"),
+        };
+        Ok(Self { key, operands })
+    }
+
+    /// Replaces what `out` holds with some records of a batch. If they are bound for a `table`,
+    /// keys that it has already are not written again.
+    pub fn extract(
+        &self,
+        batch: &dyn Batch,
+        records: Range<usize>,
+        table: Option<&Table>,
+        out: &mut Extracted,
+    ) -> Result<(), Fault> {
+        out.ids.clear();
+        out.keys.truncate(0);
+        out.wanted.clear();
+        out.wanted.extend(records);
+        out.batches_to_skip = out.batches_to_skip.saturating_sub(1);
+        match table.zip(self.key.verbatim_column()).filter(|_| out.batches_to_skip == 0) {
+            Some((table, column)) => self.recognize_keys(batch, column, table, out)?,
+            None => {
+                self.key.write(batch, &mut out.wanted, &mut out.scratch, &mut out.keys)?;
+                out.ids.resize(out.wanted.len(), UNKNOWN);
+            }
+        }
+        out.has_escapes =
+            out.has_escapes || (self.key.verbatim_column().is_some() && out.keys.holds(b'\\'));
+        out.values.resize_with(self.operands.len(), Values::default);
+        self.operands.iter().zip(&mut out.values).try_for_each(|(operand, values)| {
+            values.clear();
+            operand.read(batch, &out.wanted, values)
+        })
+    }
+
+    /// A value that the table has as a key is tidy already, so it is neither checked nor copied.
+    fn recognize_keys(
+        &self,
+        batch: &dyn Batch,
+        column: usize,
+        table: &Table,
+        out: &mut Extracted,
+    ) -> Result<(), Fault> {
+        let texts = batch.texts(column, &out.wanted);
+        out.ids.resize(texts.len(), UNKNOWN);
+        table.recognize(&texts, &mut out.ids);
+        if out.has_escapes {
+            let escaped =
+                out.ids.iter_mut().zip(&texts).filter(|(_, text)| text.bytes().contains(&b'\\'));
+            escaped.for_each(|(id, _)| *id = UNKNOWN);
+        }
+        if out.ids.contains(&UNKNOWN) {
+            let unknown = out.wanted.iter().zip(&out.ids).filter(|(_, id)| **id == UNKNOWN);
+            let mut unknown: Vec<_> = unknown.map(|(&record, _)| record).collect();
+            if unknown.len() > texts.len() / 2 {
+                out.batches_to_skip = SKIPPED_BATCHES;
+            }
+            self.key.write(batch, &mut unknown, &mut out.scratch, &mut out.keys)?;
+        }
+        Ok(())
+    }
+}

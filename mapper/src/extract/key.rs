@@ -1,0 +1,153 @@
+//! The key that a record counts on: its groups, then its node.
+
+use pathroll_common::error::Result;
+use pathroll_common::escape::{JOIN, quote};
+use pathroll_common::path::{KeyScratch, MAX_LEVELS, PathFault, PathRules};
+use pathroll_common::plan::Scan;
+use pathroll_common::simd::Padded;
+use pathroll_common::strings::Strings;
+
+use super::filter::Filter;
+use super::text::write_text;
+use crate::source::{Batch, Columns, Time};
+use crate::value::Fault;
+
+/// A scan, bound to the columns of a source.
+pub struct KeyExtractor<'a> {
+    columns: &'a Columns,
+    paths: &'a PathRules,
+    filter: Filter,
+    /// Each group's column and, if it holds times, how much of them is kept.
+    groups: Vec<(usize, Option<usize>)>,
+    directories: Option<Filter>,
+    /// Whether a key ends in its node's parent, as in `rank`.
+    by_parent: bool,
+}
+
+/// The values of one group for some records.
+enum GroupValues<'b> {
+    Texts(Vec<Padded<'b>>),
+    Periods { times: Vec<Option<Time>>, len: usize, column: usize },
+}
+
+impl<'a> KeyExtractor<'a> {
+    pub fn new(scan: &'a Scan, columns: &'a Columns) -> Result<Self> {
+        let groups = scan
+            .groups
+            .iter()
+            .map(|group| Ok((columns.index(&group.column)?, group.period.map(|(_, len)| len))));
+        let directories = scan.directory_if.as_ref().map(|it| Filter::new([it], scan, columns));
+        Ok(Self {
+            columns,
+            paths: &scan.paths,
+            filter: Filter::new(&scan.filters, scan, columns)?,
+            groups: groups.collect::<Result<_>>()?,
+            directories: directories.transpose()?,
+            by_parent: false,
+        })
+    }
+
+    /// The same, but each key ends in the parent of the record's node.
+    pub fn by_parent(self) -> Self {
+        Self { by_parent: true, ..self }
+    }
+
+    /// The column whose values are their own keys, if they are spelled like one with no backslash.
+    pub fn verbatim_column(&self) -> Option<usize> {
+        let column = match (&self.groups[..], self.columns.path) {
+            ([], Some(path)) if self.paths.keeps_keys() && !self.by_parent => path,
+            ([(group, None)], None) => *group,
+            _ => return None,
+        };
+        self.filter.is_empty().then_some(column)
+    }
+
+    /// Appends the key of each record in `wanted`, and drops from there those that have none.
+    #[inline(never)]
+    pub fn write(
+        &self,
+        batch: &dyn Batch,
+        wanted: &mut Vec<usize>,
+        scratch: &mut KeyScratch,
+        keys: &mut Strings,
+    ) -> Result<(), Fault> {
+        self.filter.retain(batch, wanted)?;
+        let directories = self
+            .directories
+            .as_ref()
+            .map_or(Ok(Vec::new()), |filter| filter.verdicts(batch, wanted))?;
+        let groups = self.groups.iter().map(|&(column, period)| match period {
+            None => Ok(GroupValues::Texts(batch.texts(column, wanted))),
+            Some(len) => {
+                Ok(GroupValues::Periods { times: batch.times(column, wanted)?, len, column })
+            }
+        });
+        let groups: Vec<_> = groups.collect::<Result<_, Fault>>()?;
+        let paths =
+            self.columns.path.map_or(Ok(Vec::new()), |column| batch.paths(column, wanted))?;
+
+        let mut kept = 0;
+        for at in 0..wanted.len() {
+            let out = keys.open();
+            for group in &groups {
+                match group {
+                    GroupValues::Texts(texts) => {
+                        write_text(texts[at], self.columns.are_escaped, out)?
+                    }
+                    &GroupValues::Periods { ref times, len, column } => {
+                        if times[at].is_some_and(|time| time.write_period(len, out).is_none()) {
+                            return Err(no_hour(batch, column, wanted[at]));
+                        }
+                    }
+                }
+                out.push(JOIN);
+            }
+            let has_key = match paths.get(at) {
+                Some(&path) => {
+                    self.write_node(path, directories.get(at) == Some(&true), scratch, out)?
+                }
+                None => out.pop().is_some(),
+            };
+            if has_key {
+                keys.close();
+                wanted[kept] = wanted[at];
+                kept += 1;
+            } else {
+                keys.truncate(keys.len());
+            }
+        }
+        wanted.truncate(kept);
+        Ok(())
+    }
+
+    /// Appends a path's node, and says whether it has one that is wanted.
+    #[inline(always)]
+    fn write_node(
+        &self,
+        path: Padded,
+        is_directory: bool,
+        scratch: &mut KeyScratch,
+        out: &mut Vec<u8>,
+    ) -> Result<bool, Fault> {
+        let start = out.len();
+        match self.paths.write_key(path, is_directory, scratch, out) {
+            Ok(true) if self.by_parent => {
+                Ok(!PathRules::is_hidden(out) && self.paths.move_up(out, start))
+            }
+            Ok(wanted) => Ok(wanted),
+            Err(PathFault::TooLong) => Err(Fault::bad(format!(
+                "the path {} is longer than the limit of 256 KiB",
+                quote(path.bytes())
+            ))),
+            Err(PathFault::TooDeep) => Err(Fault::bad(format!(
+                "the path has more than {MAX_LEVELS} levels; cut it with --max-depth"
+            ))),
+        }
+    }
+}
+
+#[cold]
+fn no_hour(batch: &dyn Batch, column: usize, record: usize) -> Fault {
+    let text = batch.texts(column, &[record])[0];
+    Fault::bad(format!("{} in column {} has no hour", quote(text.bytes()), column + 1))
+}

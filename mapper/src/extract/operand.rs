@@ -1,0 +1,102 @@
+//! The values that records give one measure.
+
+use pathroll_common::decimal::Decimal;
+use pathroll_common::error::Result;
+use pathroll_common::measure::{Argument, Values};
+use pathroll_common::plan::{MeasureSpec, Scan};
+
+use super::filter::Filter;
+use super::ranked::RankedEntries;
+use super::text::write_text;
+use crate::source::{Batch, Columns};
+use crate::value::Fault;
+
+/// Where a measure's value comes from.
+pub enum Operand<'a> {
+    Nothing,
+    Number(usize),
+    /// The product of these columns, which is 1 if there are none, where the filter accepts.
+    Product(Vec<usize>, Filter),
+    Text {
+        column: usize,
+        is_escaped: bool,
+    },
+    Ranked(RankedEntries<'a>),
+}
+
+impl Operand<'_> {
+    pub fn new(measure: &MeasureSpec, scan: &Scan, columns: &Columns) -> Result<Self> {
+        let indexes: Vec<_> =
+            measure.columns.iter().map(|column| columns.index(column)).collect::<Result<_>>()?;
+        Ok(match (measure.kind.argument, &indexes[..], &measure.condition) {
+            (Argument::Nothing, ..) => Self::Nothing,
+            (Argument::Text, &[column], _) => {
+                Self::Text { column, is_escaped: columns.are_escaped }
+            }
+            (_, &[column], None) => Self::Number(column),
+            (.., condition) => Self::Product(indexes, Filter::new(condition, scan, columns)?),
+        })
+    }
+
+    /// Puts the values of some records into an empty list.
+    #[inline(never)]
+    pub fn read(
+        &self,
+        batch: &dyn Batch,
+        wanted: &[usize],
+        values: &mut Values,
+    ) -> Result<(), Fault> {
+        match self {
+            Self::Nothing => Ok(()),
+            Self::Number(column) => batch.numbers(*column, wanted, &mut values.numbers),
+            Self::Product(factors, filter) if filter.is_empty() => {
+                multiply(batch, factors, wanted, &mut values.numbers)
+            }
+            Self::Product(factors, filter) => {
+                let (mut accepted, mut products) = (wanted.to_vec(), Vec::new());
+                filter.retain(batch, &mut accepted)?;
+                multiply(batch, factors, &accepted, &mut products)?;
+                let mut places = vec![0; wanted.last().map_or(0, |last| last + 1)];
+                wanted.iter().enumerate().for_each(|(place, &record)| places[record] = place);
+                values.numbers.resize(wanted.len(), None);
+                for (record, product) in accepted.into_iter().zip(products) {
+                    values.numbers[places[record]] = product;
+                }
+                Ok(())
+            }
+            &Self::Text { column, is_escaped } => {
+                batch.texts(column, wanted).into_iter().try_for_each(|text| {
+                    write_text(text, is_escaped, values.texts.open())?;
+                    values.texts.close();
+                    Ok(())
+                })
+            }
+            Self::Ranked(entries) => entries.write(batch, wanted, &mut values.texts),
+        }
+    }
+}
+
+/// Puts the product of some columns into an empty list. It is missing where a factor is.
+fn multiply(
+    batch: &dyn Batch,
+    factors: &[usize],
+    wanted: &[usize],
+    products: &mut Vec<Option<Decimal>>,
+) -> Result<(), Fault> {
+    let Some((&first, others)) = factors.split_first() else {
+        products.extend(wanted.iter().map(|_| Some(Decimal::from(1))));
+        return Ok(());
+    };
+    batch.numbers(first, wanted, products)?;
+    for &column in others {
+        let mut numbers = Vec::new();
+        batch.numbers(column, wanted, &mut numbers)?;
+        for (product, factor) in products.iter_mut().zip(&numbers) {
+            match (&mut *product, factor) {
+                (Some(product), Some(factor)) => *product *= factor,
+                _ => *product = None,
+            }
+        }
+    }
+    Ok(())
+}

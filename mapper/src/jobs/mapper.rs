@@ -1,0 +1,159 @@
+//! A job with its input open.
+
+use std::path::PathBuf;
+
+use pathroll_common::bail_usage;
+use pathroll_common::context::Context;
+use pathroll_common::error::Result;
+use pathroll_common::input::{Input, files};
+use pathroll_common::line::{FAILED, Schema};
+use pathroll_common::line_writer::LineWriter;
+use pathroll_common::output::Output;
+use pathroll_common::path::PathRules;
+use pathroll_common::plan::{Plan, Rank, Rollup};
+use pathroll_common::table::{Collector, Overflow, Sink};
+
+use super::{combine, expand, merge, threads, uncombined};
+use crate::extract::Extractor;
+use crate::source::{self, Columns, Needs, Request, Source};
+
+/// How far the mapper combines its records before it writes them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combining {
+    /// Not at all: each prefix of each record gets a line.
+    None,
+    /// As far as memory allows. The lines then have to be sorted.
+    InMemory,
+    /// Each key gets one line, in order. What does not fit in memory waits on disk.
+    Whole,
+}
+
+/// A job whose input is open, and whose layout is known.
+pub struct Mapper<'a> {
+    /// What it computes.
+    pub plan: &'a Plan,
+    /// The surroundings of the run.
+    pub context: &'a Context,
+    input: OpenInput<'a>,
+    schema: Option<Schema>,
+}
+
+enum OpenInput<'a> {
+    Records(Box<dyn Source + 'a>),
+    Lines(Box<Input<'a>>),
+}
+
+impl<'a> Mapper<'a> {
+    /// Opens files and folders, or else standard input, and checks the plan against their start.
+    pub fn open(plan: &'a Plan, inputs: &'a [PathBuf], context: &'a Context) -> Result<Self> {
+        let scan = match plan {
+            Plan::Rollup(Rollup { scan, .. })
+            | Plan::Rank(Rank { scan, .. })
+            | Plan::Expand(scan) => scan,
+            Plan::Merge(merge) => {
+                let input = Input::new(files::list(inputs)?, context);
+                let schema = Some(merge.schema(&input.sample()?)?);
+                return Ok(Self { plan, context, input: OpenInput::Lines(input.into()), schema });
+            }
+        };
+        let request = Request { inputs, scan, needs: Needs::of(plan), context };
+        let source = source::open(&request)?;
+        Self::check(plan, source.columns())?;
+        let signs = source.columns().currency_signs(&request.needs.amounts);
+        let schema = match plan {
+            Plan::Rollup(rollup) => Some(rollup.schema(&signs)),
+            Plan::Rank(rank) => Some(rank.schema(&signs)),
+            Plan::Expand(_) | Plan::Merge(_) => None,
+        };
+        Ok(Self { plan, context, input: OpenInput::Records(source), schema })
+    }
+
+    /// Fails if a plan asks for a column that is not there.
+    pub fn check(plan: &Plan, columns: &Columns) -> Result<()> {
+        Extractor::new(plan, columns).map(drop)
+    }
+
+    /// Where the records come from. A merge reads none.
+    pub fn source(&self) -> Option<&dyn Source> {
+        if let OpenInput::Records(source) = &self.input { Some(&**source) } else { None }
+    }
+
+    /// The files that are read.
+    pub fn files(&self) -> &[PathBuf] {
+        match &self.input {
+            OpenInput::Records(source) => source.files(),
+            OpenInput::Lines(input) => input.files(),
+        }
+    }
+
+    /// What the combined rows hold. Fails for `expand`, which combines nothing.
+    pub fn schema(&self) -> Result<&Schema> {
+        let Some(schema) = &self.schema else { bail_usage!("expand writes records, not rows") };
+        Ok(schema)
+    }
+
+    /// Gives the sink each key once, in order, with all that counts on it.
+    pub fn aggregate(&self, sink: &dyn Sink) -> Result<()> {
+        self.collect(Overflow::Spill, sink)
+    }
+
+    /// Writes lines for the reducer.
+    pub fn write_lines(&self, output: &dyn Output, combining: Combining) -> Result<()> {
+        let Self { plan, context, .. } = *self;
+        let sink = LineWriter { output, counters: &context.counters };
+        let written = match (combining, self.source()) {
+            (Combining::None, Some(source)) => {
+                let extractor = Extractor::new(plan, source.columns())?;
+                uncombined::write(
+                    source,
+                    &extractor,
+                    (self.schema()?, self.hierarchy()),
+                    output,
+                    context,
+                )
+            }
+            (Combining::Whole, _) => self.collect(Overflow::Spill, &sink),
+            _ => self.collect(Overflow::Flush, &sink),
+        };
+        // Hadoop drops the lines of a failed task by itself, but a pipe does not.
+        if written.is_err() && context.counters.written.get() > 0 && context.split.is_none() {
+            let _ = output.write(FAILED);
+        }
+        written.and_then(|()| output.commit())
+    }
+
+    /// Writes each record once for each prefix of its path; first the input's `header`, if wanted.
+    pub fn expand(&self, output: &dyn Output, header: bool) -> Result<()> {
+        let (Plan::Expand(scan), Some(source)) = (self.plan, self.source()) else {
+            bail_usage!("only the job expand writes records");
+        };
+        if let Some(line) = source.header_line().filter(|_| header) {
+            output.write(&[line, b"\n"].concat())?;
+        }
+        let extractor = Extractor::new(self.plan, source.columns())?;
+        expand::write(source, &extractor.key, &scan.paths, output, self.context)?;
+        output.commit()
+    }
+
+    /// The rules by which a key also counts on those above it. Stored lines are rolled up already.
+    fn hierarchy(&self) -> Option<&'a PathRules> {
+        if let Plan::Rollup(rollup) = self.plan { Some(&rollup.scan.paths) } else { None }
+    }
+
+    fn collect(&self, overflow: Overflow, sink: &dyn Sink) -> Result<()> {
+        let (schema, context) = (self.schema()?, self.context);
+        let threads =
+            self.source().map_or(context.threads, |source| threads::count(source, context));
+        let collector = Collector::new(schema, self.hierarchy(), context, threads, overflow, sink);
+        match &self.input {
+            OpenInput::Records(source) => combine::fill(
+                &**source,
+                &Extractor::new(self.plan, source.columns())?,
+                &collector,
+                context,
+            ),
+            OpenInput::Lines(input) => merge::fill(input, schema, &collector, context),
+        }?;
+        collector.finish()
+    }
+}

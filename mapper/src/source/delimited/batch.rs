@@ -1,0 +1,111 @@
+//! Scanned records as a batch of typed columns.
+
+use pathroll_common::decimal::Decimal;
+use pathroll_common::error::Result;
+use pathroll_common::escape::quote;
+use pathroll_common::parallel::Spool;
+use pathroll_common::path::PathRules;
+use pathroll_common::simd::Padded;
+
+use super::copies;
+use super::layout::Layout;
+use super::scan::Records;
+use crate::source::traits::Batch;
+use crate::value::Fault;
+use crate::value::number::is_missing;
+use crate::value::time::Time;
+
+pub struct TextBatch<'a> {
+    pub records: &'a Records<'a>,
+    pub layout: &'a Layout,
+    pub paths: &'a PathRules,
+}
+
+pub fn totals_fault(line: &[u8]) -> Fault {
+    Fault::bad(format!(
+        "{} is a row of totals, which would count every record twice; if it is a record, start its path with the separator",
+        quote(line)
+    ))
+}
+
+impl TextBatch<'_> {
+    /// A record with no path counts on the root, but a spreadsheet's sum row would count all twice.
+    #[cold]
+    fn check_pathless(&self, line: &[u8]) -> Result<(), Fault> {
+        let recognizer = self.layout.recognizer();
+        if recognizer.has_total_label(line) || recognizer.recognize(line, true).is_some() {
+            return Err(totals_fault(line));
+        }
+        Ok(())
+    }
+}
+
+impl Batch for TextBatch<'_> {
+    fn texts(&self, column: usize, wanted: &[usize]) -> Vec<Padded<'_>> {
+        wanted.iter().copied().map(self.records.column(column)).collect()
+    }
+
+    fn paths(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault> {
+        let paths = self.texts(column, wanted);
+        // Between spaces, only its quotes show that a field is the request line.
+        let wants_quotes =
+            self.paths.options().request_line && self.layout.dialect.delimiter == b' ';
+        for (path, &index) in paths.iter().zip(wanted) {
+            let record = self.records.get(index);
+            if path.is_empty() {
+                self.check_pathless(record.raw())?;
+            } else if wants_quotes && !record.place(column).1 {
+                return Err(Fault::bad(format!(
+                    "{} in column {} is no request in quotes; if the log has other fields, name them with --columns",
+                    quote(path.bytes()),
+                    column + 1
+                )));
+            }
+        }
+        Ok(paths)
+    }
+
+    fn numbers(
+        &self,
+        column: usize,
+        wanted: &[usize],
+        out: &mut Vec<Option<Decimal>>,
+    ) -> Result<(), Fault> {
+        let fields = wanted.iter().copied().map(self.records.column(column));
+        self.layout.columns.number_style(column).read_all(fields, out)
+    }
+
+    fn times(&self, column: usize, wanted: &[usize]) -> Result<Vec<Option<Time>>, Fault> {
+        let format = self.layout.reading.notation.date_format.as_deref();
+        let mut times = Vec::with_capacity(wanted.len());
+        for field in wanted.iter().copied().map(self.records.column(column)) {
+            let text = field.bytes().trim_ascii();
+            let time = Time::parse(text, format);
+            if time.is_none() && !is_missing(text) {
+                let problem = match format {
+                    Some(format) => format!("does not fit --date-format '{format}'"),
+                    None => "is no ISO time; say how it is written, as in --date-format '%d/%m/%Y'"
+                        .to_owned(),
+                };
+                return Err(Fault::bad(format!(
+                    "{} in column {} {problem}",
+                    quote(text),
+                    column + 1
+                )));
+            }
+            times.push(time);
+        }
+        Ok(times)
+    }
+
+    fn write_copies(
+        &self,
+        record: usize,
+        deepest: &[u8],
+        nodes: &mut dyn Iterator<Item = &[u8]>,
+        out: &mut Spool,
+    ) -> Result<()> {
+        let field = (self.records.get(record), self.layout.columns.path.unwrap_or(0));
+        copies::write(field, (self.paths, &self.layout.dialect), deepest, nodes, out)
+    }
+}

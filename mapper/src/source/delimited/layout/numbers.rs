@@ -1,0 +1,70 @@
+//! Infers how the numbers are written: their decimal mark, and each column's currency sign.
+
+use pathroll_common::error::Result;
+use pathroll_common::plan::{DecimalMark, Notation};
+
+use super::row::Row;
+use crate::source::columns::Columns;
+use crate::source::needs::Needs;
+use crate::value::number::{NumberParts, is_number};
+
+/// The numbers that `rows` have in a column.
+fn numbers<'r>(
+    rows: &'r [Row],
+    columns: &Columns,
+    index: usize,
+) -> impl Iterator<Item = NumberParts<'r>> + use<'r> {
+    let count = columns.count.unwrap_or(0);
+    let cells =
+        rows.iter().filter(move |row| row.cells.len() >= count).map(move |row| row.cell(index));
+    cells.filter(|cell| is_number(cell)).filter_map(NumberParts::dissect)
+}
+
+/// The signs that the options give, then each other column's first.
+pub fn currencies(
+    rows: &[Row],
+    columns: &Columns,
+    notation: &Notation,
+    needs: &Needs,
+) -> Result<Vec<(Option<usize>, Vec<u8>)>> {
+    let mut currencies = Vec::new();
+    for (column, sign) in &notation.currencies {
+        currencies
+            .push((column.as_ref().map(|column| columns.index(column)).transpose()?, sign.clone()));
+    }
+    for index in needs.numbers().filter_map(|column| columns.index(column).ok()) {
+        if !currencies.iter().any(|(column, _)| column.is_none_or(|column| column == index))
+            && let Some(number) =
+                numbers(rows, columns, index).find(|number| !number.currency.is_empty())
+        {
+            currencies.push((Some(index), number.currency.to_vec()));
+        }
+    }
+    Ok(currencies)
+}
+
+/// The decimal mark, and the reason for it.
+pub fn mark(
+    rows: &[Row],
+    columns: &Columns,
+    delimiter: u8,
+    needs: &Needs,
+) -> (DecimalMark, &'static str) {
+    let indexes = needs.numbers().filter_map(|column| columns.index(column).ok());
+    let proofs: Vec<_> = indexes
+        .flat_map(|index| numbers(rows, columns, index))
+        .filter_map(|number| number.proved_mark())
+        .collect();
+    let commas = proofs.iter().filter(|&&mark| mark == DecimalMark::Comma).count();
+    let proved = "the first numbers can be read in no other way";
+    match proofs.first() {
+        None if delimiter == b';' => (
+            DecimalMark::Unproved,
+            "no number has shown it yet, and files with semicolons have either",
+        ),
+        None => (DecimalMark::Point, "no number speaks against it"),
+        Some(&first) if 2 * commas == proofs.len() => (first, proved),
+        Some(_) if 2 * commas > proofs.len() => (DecimalMark::Comma, proved),
+        Some(_) => (DecimalMark::Point, proved),
+    }
+}

@@ -1,0 +1,41 @@
+//! A layout written down, so that tasks which see other lines read them alike.
+
+use bstr::ByteSlice;
+use pathroll_common::error::Result;
+use pathroll_common::input::{Sample, files};
+use pathroll_common::plan::Scan;
+
+use super::layout::Layout;
+use crate::source::columns::Columns;
+use crate::source::needs::Needs;
+
+/// All that was inferred from the first lines of an input.
+#[derive(Clone, Debug)]
+pub struct PinnedLayout {
+    /// What stands between fields.
+    pub delimiter: u8,
+    /// The columns.
+    pub columns: Columns,
+    /// The titles, as they are written.
+    pub titles: Vec<Vec<u8>>,
+    /// The header, as it is written.
+    pub header: Option<Vec<u8>>,
+    /// Whether a record spans lines, so that Hadoop must not split files.
+    pub has_long_records: bool,
+}
+
+/// Infers the layout of an input from its first lines.
+pub fn pin(scan: &Scan, needs: &Needs, sample: &Sample) -> Result<PinnedLayout> {
+    let layout = files::refuse_binary(&sample.text)
+        .and_then(|()| Layout::infer(&sample.text, scan, &scan.reading, needs, None));
+    let Layout { dialect, head, columns, records, .. } =
+        layout.map_err(|error| error.in_file(&sample.name))?;
+    let mut rows = head.titles.iter().chain(&head.header).chain(&records);
+    Ok(PinnedLayout {
+        has_long_records: rows.any(|row| row.raw.find_byteset(b"\r\n").is_some()),
+        delimiter: dialect.delimiter,
+        columns,
+        titles: head.titles.into_iter().map(|title| title.raw).collect(),
+        header: head.header.map(|header| header.raw),
+    })
+}

@@ -1,0 +1,208 @@
+//! Reads the records of one block in batches, and accounts for those that are bad.
+
+use std::ops::Range;
+
+use pathroll_common::data_error;
+use pathroll_common::error::Result;
+use pathroll_common::escape::quote;
+use pathroll_common::input::{BlockOutcome, EXAMPLES, LineFault, lines};
+use pathroll_common::path::PathRules;
+use pathroll_common::plan::Surplus;
+use pathroll_common::simd::Padded;
+use pathroll_common::table::BATCH;
+
+use super::batch::{TextBatch, totals_fault};
+use super::layout::{Layout, NonRecord};
+use super::scan::{Flaw, Scanner};
+use crate::source::traits::Take;
+use crate::value::Fault;
+
+pub struct RecordReader<'a> {
+    layout: &'a Layout,
+    paths: &'a PathRules,
+    scanner: Scanner<'a>,
+    outcome: BlockOutcome,
+}
+
+impl<'a> RecordReader<'a> {
+    pub fn new(text: Padded<'a>, layout: &'a Layout, paths: &'a PathRules) -> Self {
+        let wanted = (layout.reading.fields.surplus == Surplus::Ignored).then_some(layout.width);
+        let scanner = Scanner::new(text, &layout.dialect, wanted);
+        Self { layout, paths, scanner, outcome: BlockOutcome::default() }
+    }
+
+    /// For a text that starts a later file: checks its layout, and skips its titles.
+    pub fn check_head(&mut self) {
+        match self.layout.recognizer().check_head(self.scanner.records.text.bytes()) {
+            Ok(titles) => (0..titles).for_each(|_| _ = self.scanner.advance()),
+            Err(fault) => self.outcome.fatal = Some(fault),
+        }
+    }
+
+    /// Gives all records to `take`, or those before a fatal fault.
+    pub fn read_all(mut self, take: Take) -> Result<BlockOutcome> {
+        while self.outcome.fatal.is_none() {
+            let misfit = self.fill().err();
+            let count = self.scanner.records.len();
+            self.offer(0..count, take)?;
+            match misfit {
+                Some(fault) if self.outcome.fatal.is_none() => {
+                    self.reject(self.scanner.last.extent.range(), fault)?
+                }
+                _ if count == 0 => break,
+                _ => {}
+            }
+        }
+        Ok(BlockOutcome { lines: self.scanner.lines.into(), ..self.outcome })
+    }
+
+    /// Scans a batch. It ends early, before a record that does not fit the layout.
+    fn fill(&mut self) -> Result<(), Fault> {
+        let (scanner, Layout { width, used, .. }) = (&mut self.scanner, self.layout);
+        // Wide records in full batches would overflow the cache.
+        let limit = BATCH.min(1 + 16 * BATCH / used.len());
+        scanner.records.clear();
+        loop {
+            scanner.add_alike(used, limit);
+            if scanner.records.len() >= limit || !scanner.advance() {
+                return Ok(());
+            } else if scanner.last.flaw.is_some() || scanner.last.fields.len() != *width {
+                fit(scanner, self.layout)?;
+            }
+            scanner.add_last(used);
+        }
+    }
+
+    /// Gives some lines of the batch to `take`. If one of them is bad or is no record, it gives
+    /// each half instead, which finds all such lines in their order.
+    fn offer(&mut self, range: Range<usize>, take: Take) -> Result<()> {
+        if range.is_empty() || self.outcome.fatal.is_some() {
+            return Ok(());
+        }
+        let (records, layout) = (&self.scanner.records, self.layout);
+        let (non_record, extent) =
+            (self.first_non_record(range.clone()), records.extents[range.start].range());
+        let fault = match non_record {
+            Some(_) => None,
+            None => match take(&TextBatch { records, layout, paths: self.paths }, range.clone()) {
+                Ok(()) => return Ok(()),
+                Err(Fault::Failure(error)) => return Err(error),
+                Err(fault) => Some(fault),
+            },
+        };
+        if range.len() > 1 {
+            let middle = range.start.midpoint(range.end);
+            self.offer(range.start..middle, take)?;
+            return self.offer(middle..range.end, take);
+        }
+        match non_record {
+            Some(kind) => self.pass(extent, kind),
+            None => fault.map_or(Ok(()), |fault| self.reject(extent, fault)),
+        }
+    }
+
+    /// A header or a title can have the fields of a record.
+    fn first_non_record(&self, mut range: Range<usize>) -> Option<NonRecord> {
+        let (records, recognizer) = (&self.scanner.records, self.layout.recognizer());
+        let (key, prefilter) = (records.column(recognizer.key()), &self.layout.prefilter);
+        range.find_map(|index| {
+            let is_suspect = prefilter.may_match(key(index).bytes());
+            is_suspect.then(|| recognizer.recognize(records.get(index).raw(), false))?
+        })
+    }
+
+    /// Accounts for a line that could not be used as a record.
+    #[cold]
+    fn reject(&mut self, extent: Range<usize>, fault: Fault) -> Result<()> {
+        let line = &self.scanner.records.text.bytes()[extent.clone()];
+        match self.layout.recognizer().recognize(line, true) {
+            Some(kind) => self.pass(extent, kind),
+            None => self.count(extent, fault),
+        }
+    }
+
+    /// Passes a line that is no record.
+    #[cold]
+    fn pass(&mut self, extent: Range<usize>, kind: NonRecord) -> Result<()> {
+        let line = &self.scanner.records.text.bytes()[extent.clone()];
+        match kind {
+            NonRecord::Header | NonRecord::Title => Ok(()),
+            NonRecord::OtherHeader => {
+                self.count(extent, Fault::Doubt(self.layout.recognizer().other_header(line)))
+            }
+            NonRecord::Totals => self.count(extent, totals_fault(line)),
+        }
+    }
+
+    fn count(&mut self, extent: Range<usize>, fault: Fault) -> Result<()> {
+        let (mut error, is_excusable) = match fault {
+            Fault::BadRecord(error) => (error, true),
+            Fault::Doubt(error) => (error, false),
+            Fault::Failure(error) => return Err(error),
+        };
+        let text = self.scanner.records.text.bytes();
+        // A line number within a split is of little help in finding the record.
+        if self.layout.columns.is_split {
+            error = data_error!("{error}, in the record {}", quote(&text[extent.clone()]));
+        }
+        let placed =
+            |error| LineFault { lines_before: lines(&text[..extent.start]).count() as u64, error };
+        if !is_excusable {
+            self.outcome.fatal = Some(placed(error));
+        } else if !self.layout.reading.skip_bad {
+            self.outcome.fatal = Some(placed(error.with_advice("--skip-bad skips such records")));
+        } else {
+            self.outcome.skipped += 1;
+            let example = (self.outcome.examples.len() < EXAMPLES).then(|| placed(error));
+            self.outcome.examples.extend(example);
+        }
+        Ok(())
+    }
+}
+
+/// Makes the last record's fields those of the layout, as far as the options allow.
+fn fit(scanner: &mut Scanner, layout: &Layout) -> Result<(), Fault> {
+    let (found, width) = (scanner.last.fields.len(), layout.width);
+    let surplus = layout.reading.fields.surplus;
+    match scanner.last.flaw {
+        Some((Flaw::OpenAtTextEnd, _)) if layout.columns.is_split => {
+            return Err(Fault::doubt("a quote is open at the end of the split; if fields hold line ends, give --whole-files".to_owned()));
+        }
+        Some((Flaw::OpenAtTextEnd, _)) => {
+            return Err(Fault::doubt("a quote opens here and never closes; if quotes are plain text, give --quoting none".to_owned()));
+        }
+        Some((flaw, index)) if index < width || surplus != Surplus::Ignored => {
+            let problem = if flaw == Flaw::TextAfterQuote {
+                "has text after its closing quote"
+            } else {
+                "opens a quote that its line does not close"
+            };
+            return Err(Fault::bad(format!(
+                "column {} {problem}; if quotes are plain text, give --quoting none",
+                index + 1
+            )));
+        }
+        _ => {}
+    }
+    match layout.columns.path {
+        _ if found >= width && surplus == Surplus::Ignored => {}
+        Some(path) if found > width && surplus == Surplus::InPath => {
+            scanner.absorb(path, found - width)
+        }
+        _ if found > width => {
+            let option = if layout.columns.path.is_some() { ", or give --greedy-path" } else { "" };
+            return Err(Fault::bad(format!(
+                "{found} fields where {width} are expected; quote a field that holds the delimiter{option}"
+            )));
+        }
+        _ if found < width => {
+            return Err(Fault::bad(format!(
+                "{found} field{} where {width} are expected, in {}",
+                if found == 1 { "" } else { "s" },
+                quote(&scanner.records.text.bytes()[scanner.last.extent.range()])
+            )));
+        }
+        _ => {}
+    }
+    Ok(())
+}

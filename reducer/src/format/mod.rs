@@ -1,0 +1,98 @@
+//! The forms in which a result can be written.
+//!
+//! To add a format, write one file like `csv.rs`, and list it in [`FORMATS`].
+
+mod map;
+mod renderer;
+
+mod csv;
+mod folded;
+mod hbase;
+mod jsonl;
+mod rows;
+mod tree;
+mod tsv;
+
+use std::path::Path;
+
+use pathroll_common::error::Result;
+use pathroll_common::input::files::Compression;
+use pathroll_common::plan::{Plan, Presentation};
+use pathroll_common::result::Shape;
+use pathroll_common::{bail_usage, suggest};
+
+pub use renderer::{Format, Renderer};
+
+/// Every format. The first is the default.
+pub static FORMATS: &[&Format] = &[
+    &tsv::TSV,
+    &csv::CSV,
+    &jsonl::JSONL,
+    &tree::TERMINAL,
+    &tree::HTML,
+    &folded::FOLDED,
+    &rows::ROWS,
+    &hbase::HBASE,
+];
+
+/// The suffixes of formats that we do not write. TSV under such a name would mislead.
+const OTHER_SUFFIXES: [&str; 12] =
+    ["parquet", "orc", "avro", "json", "xlsx", "xls", "ods", "xml", "xz", "zip", "lz4", "snappy"];
+
+/// The names of the formats that pass a test.
+pub fn names(test: impl Fn(&Format) -> bool) -> Vec<&'static str> {
+    FORMATS.iter().filter(|format| test(format)).map(|format| format.name).collect()
+}
+
+/// The format that a presentation asks for.
+pub fn find(presentation: &Presentation) -> Result<&'static Format> {
+    let name = presentation.format.as_deref().unwrap_or(FORMATS[0].name);
+    match FORMATS.iter().find(|format| format.name == name) {
+        Some(format) => Ok(format),
+        None => bail_usage!(
+            "there is no --format '{name}'; {}",
+            suggest::choices(name, names(|_| true))
+        ),
+    }
+}
+
+/// The name of the format that a file's suffix stands for, behind that of any compression.
+pub fn of_file(file: &Path) -> Result<Option<String>> {
+    let plain =
+        file.file_stem().filter(|_| Compression::of(file).is_some()).map_or(file, Path::new);
+    let suffix = plain.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if OTHER_SUFFIXES.contains(&suffix.as_str()) {
+        let ours: Vec<_> =
+            FORMATS.iter().filter_map(|format| format.suffixes.first().copied()).collect();
+        bail_usage!(
+            "--output {}: pathroll does not write .{suffix} files; end the name in .{}, or give --format",
+            file.display(),
+            ours.join(", .")
+        );
+    }
+    let format = FORMATS.iter().find(|format| format.suffixes.contains(&suffix.as_str()));
+    Ok(format.map(|format| format.name.to_owned()))
+}
+
+/// Checks a presentation before any input is read, and returns what the format has to tell the
+/// user of the result. Only its lines say what a merge holds, so less is checked for that.
+pub fn check(plan: &Plan, presentation: &Presentation) -> Result<Option<String>> {
+    let format = find(presentation)?;
+    let schema = match plan {
+        Plan::Rollup(rollup) => rollup.schema(&[]),
+        Plan::Rank(rank) => rank.schema(&[]),
+        Plan::Expand(_) | Plan::Merge(_) => return Ok(None),
+    };
+    let shape = Shape::new(plan, &schema);
+    Ok((format.open)(&shape, presentation)?.advice().filter(|_| !presentation.partial))
+}
+
+/// Fails unless each of many reducers can write its own part of a result in this format.
+pub fn check_parts(presentation: &Presentation) -> Result<()> {
+    match find(presentation)? {
+        Format { comes_in_parts: true, .. } => Ok(()),
+        Format { name, .. } => bail_usage!(
+            "--format {name} needs the whole result in one place; leave it out, and run 'pathroll view --format {name}' on the result"
+        ),
+    }
+}

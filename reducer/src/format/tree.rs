@@ -1,0 +1,75 @@
+//! The largest nodes as a tree: in the terminal, or as a page. The crate `view` draws both.
+
+use pathroll_common::bail_usage;
+use pathroll_common::error::Result;
+use pathroll_common::output::Output;
+use pathroll_common::plan::Presentation;
+use pathroll_common::result::{ResultRows, Shape};
+use pathroll_view::{Selection, Tree, page, terminal};
+
+use super::renderer::{Format, Renderer};
+
+pub static TERMINAL: Format = Format {
+    name: "terminal",
+    suffixes: &[],
+    comes_in_parts: false,
+    is_selective: true,
+    open: |shape, presentation| {
+        Drawing::open(shape, presentation, Vec::new(), |tree, it| {
+            terminal::draw(tree, &it.tree, it.screen)
+        })
+    },
+};
+
+pub static HTML: Format = Format {
+    name: "html",
+    suffixes: &["html", "htm"],
+    comes_in_parts: false,
+    is_selective: true,
+    open: |shape, presentation| {
+        Drawing::open(shape, presentation, shape.numeric().collect(), |tree, it| {
+            page::draw(tree, &it.tree)
+        })
+    },
+};
+
+type Draw = fn(Tree, &Presentation) -> String;
+
+struct Drawing {
+    selection: Selection,
+    presentation: Presentation,
+    draw: Draw,
+}
+
+impl Drawing {
+    /// Shows the chosen measure first, and then some other `measures`.
+    fn open(
+        shape: &Shape,
+        presentation: &Presentation,
+        mut measures: Vec<usize>,
+        draw: Draw,
+    ) -> Result<Box<dyn Renderer>> {
+        if !shape.kind.has_paths() {
+            bail_usage!("only a roll-up can be drawn as a tree; give --format tsv, csv or jsonl");
+        }
+        let chosen = shape.choose(presentation.tree.measure.as_deref())?;
+        measures.retain(|&measure| measure != chosen);
+        measures.insert(0, chosen);
+        let selection = Selection::new(shape, measures, presentation.tree.depth);
+        Ok(Box::new(Self { selection, presentation: presentation.clone(), draw }))
+    }
+}
+
+impl Renderer for Drawing {
+    fn render(&self, rows: &ResultRows, _: &mut Vec<u8>) -> Result<()> {
+        self.selection.offer(rows)
+    }
+
+    fn finish(&self, output: &dyn Output) -> Result<()> {
+        output.write((self.draw)(Tree::new(&self.selection)?, &self.presentation).as_bytes())
+    }
+
+    fn reads(&self, measure: usize) -> bool {
+        self.selection.reads(measure)
+    }
+}

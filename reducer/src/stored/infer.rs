@@ -1,0 +1,123 @@
+//! Learns the columns of a stored result: from its header, the job's options, or its first row.
+
+use bstr::ByteSlice;
+use pathroll_common::decimal::Decimal;
+use pathroll_common::error::Result;
+use pathroll_common::escape::{escaped, quote, unescaped};
+use pathroll_common::input::lines;
+use pathroll_common::measure::{Answer, MEASURES};
+use pathroll_common::plan::{MeasureSpec, Merge};
+use pathroll_common::result::{MeasureInfo, ResultKind, SCOPES, Shape, TOTAL};
+use pathroll_common::{bail_data, data_error};
+
+use super::fields::{Field, Syntax};
+
+/// How a stored result is laid out.
+pub struct StoredLayout {
+    pub syntax: Syntax,
+    /// The names of its columns, as a header has them.
+    pub header: Option<Vec<u8>>,
+    pub shape: Shape,
+}
+
+pub fn is_header(line: &[u8]) -> bool {
+    line.ends_with_str(SCOPES[TOTAL]) && line.contains_str("path\t") && line.contains_str(SCOPES[1])
+}
+
+/// The layout that the first lines of a result show, with what the job's options add.
+pub fn layout(sample: &[u8], job: &Merge) -> Result<StoredLayout> {
+    let mut lines: Vec<_> = lines(sample).filter(|line| !line.is_empty()).collect();
+    let syntax = lines.first().map_or(Syntax::Tsv, |line| Syntax::of(line));
+    let header = match syntax {
+        Syntax::JsonLines => Some(member_names(lines[0])?),
+        // Sorting a result moves its header.
+        Syntax::Tsv => {
+            lines.iter().position(|line| is_header(line)).map(|at| lines.remove(at).to_vec())
+        }
+    };
+    lines.retain(|line| !is_header(line));
+    let names: Vec<_> =
+        header.iter().flat_map(|line| line.split_str("\t")).map(Field::from).collect();
+    let split = |line| {
+        let mut fields = Vec::new();
+        syntax.split(line, &mut fields).ok().map(|()| fields)
+    };
+    let rows: Vec<_> = lines.into_iter().filter_map(split).collect();
+
+    let (groups, measures) = count_columns(&names, rows.first().map(Vec::as_slice), job)?;
+    let name =
+        |column: usize| names.get(column).map(|name| unescaped(name).to_str_lossy().into_owned());
+    let group = |index: usize| {
+        let given = || job.groups.get(index).map(|group| group.name());
+        name(index).or_else(given).unwrap_or_else(|| format!("group_{}", index + 1))
+    };
+    let measure = |index: usize| {
+        let column = groups + 1 + SCOPES.len() * index + TOTAL;
+        let total = rows.iter().filter_map(|row| row.get(column)).find(|cell| !cell.is_empty());
+        let name =
+            name(column).map(|name| name.strip_suffix(SCOPES[TOTAL]).unwrap_or(&name).to_owned());
+        describe(index, name, job.measures.get(index), total)
+    };
+    let (groups, measures) =
+        ((0..groups).map(group).collect(), (0..measures).map(measure).collect());
+    let shape =
+        Shape { kind: ResultKind::Rollup, groups, measures, paths: job.paths.for_results() };
+    Ok(StoredLayout { syntax, header, shape })
+}
+
+fn member_names(line: &[u8]) -> Result<Vec<u8>> {
+    let members: serde_json::Map<_, _> =
+        serde_json::from_slice(line).map_err(|error| data_error!("{error}").at_line(1))?;
+    Ok(bstr::join("\t", members.keys().map(|name| escaped(name.as_bytes()))))
+}
+
+/// The numbers of groups and of measures.
+fn count_columns(names: &[Field], row: Option<&[Field]>, job: &Merge) -> Result<(usize, usize)> {
+    let Some(first) = Some(names).filter(|names| !names.is_empty()).or(row) else {
+        return Ok((job.groups.len(), job.measures.len().max(1)));
+    };
+    if first.last().is_some_and(|last| last.starts_with(b"@1")) {
+        bail_data!("these are lines for the reducer; make a result of them with merge");
+    }
+    let is_path = |&at: &usize| first[at].starts_with(b"/") && (first.len() - at) % 3 == 1;
+    let groups = match job.measures.len() {
+        _ if !names.is_empty() => names.iter().position(|name| **name == *b"path"),
+        0 if !job.groups.is_empty() => Some(job.groups.len()),
+        0 => (0..first.len()).find(is_path).or(Some((first.len() - 1) % 3)),
+        measures => first.len().checked_sub(1 + 3 * measures),
+    };
+    let cells = groups.map_or(0, |groups| first.len().saturating_sub(groups + 1));
+    match groups {
+        Some(groups) if cells > 0 && cells % 3 == 0 && [0, cells / 3].contains(&job.measures.len()) => Ok((groups, cells / 3)),
+        _ => Err(data_error!(
+            "{} is no row of a roll-up{}, which has its groups, a path, and three cells for each measure",
+            quote(&first.join(&b'\t')),
+            if job.measures.is_empty() { "" } else { " with these options" }
+        )
+        .at_line(1)),
+    }
+}
+
+/// A measure, from its name in the header, the job's options and its first total.
+fn describe(
+    index: usize,
+    name: Option<String>,
+    spec: Option<&MeasureSpec>,
+    total: Option<&Field>,
+) -> MeasureInfo {
+    let answer = match spec {
+        Some(spec) => spec.kind.answer,
+        None if total.is_some_and(|cell| Decimal::decode(cell).is_none()) => Answer::Text,
+        None => name.as_deref().and_then(answer_by_name).unwrap_or(Answer::Additive),
+    };
+    let name =
+        name.or(spec.map(MeasureSpec::name)).unwrap_or_else(|| format!("measure_{}", index + 1));
+    MeasureInfo { name, answer }
+}
+
+/// A name such as `mean_size` starts with its measure's flag.
+fn answer_by_name(name: &str) -> Option<Answer> {
+    let flags = format!("{}-", name.replace('_', "-"));
+    let kinds = MEASURES.iter().filter(|kind| flags.starts_with(&format!("{}-", kind.flag)));
+    kinds.max_by_key(|kind| kind.flag.len()).map(|kind| kind.answer)
+}

@@ -1,0 +1,10 @@
+//! Reads a stored result back as typed rows: TSV with or without a header, or JSON lines.
+
+mod fields;
+
+mod infer;
+
+mod reader;
+
+pub use fields::cell;
+pub use reader::StoredResult;

@@ -1,0 +1,134 @@
+//! Reads the rows of a stored result in batches.
+
+use std::path::PathBuf;
+
+use pathroll_common::bail_data;
+use pathroll_common::context::Context;
+use pathroll_common::error::Result;
+use pathroll_common::escape::{JOIN, quote};
+use pathroll_common::input::{Block, Input, whole_lines};
+use pathroll_common::measure::{Answer, Cell};
+use pathroll_common::parallel;
+use pathroll_common::plan::Merge;
+use pathroll_common::result::{ResultRows, SCOPES, Shape};
+
+use super::fields::{Field, cell};
+use super::infer::{self, StoredLayout, is_header};
+
+/// A stored result that is open.
+pub struct StoredResult<'a> {
+    input: Input<'a>,
+    layout: StoredLayout,
+    is_empty: bool,
+    /// Rows further than this below the top are skipped.
+    max_depth: usize,
+}
+
+impl<'a> StoredResult<'a> {
+    /// Opens the files of one result. The job's paths say which subtrees are read.
+    pub fn open(
+        files: Vec<PathBuf>,
+        job: &Merge,
+        max_depth: Option<usize>,
+        context: &'a Context,
+    ) -> Result<Self> {
+        let input = Input::new(files, context);
+        let sample = input.sample()?;
+        let layout =
+            infer::layout(&sample.text, job).map_err(|error| error.in_file(&sample.name))?;
+        Ok(Self {
+            input,
+            layout,
+            is_empty: sample.is_blank(),
+            max_depth: max_depth.unwrap_or(usize::MAX),
+        })
+    }
+
+    pub fn shape(&self) -> &Shape {
+        &self.layout.shape
+    }
+
+    /// Whether the rows of another result can be compared with these, cell by cell.
+    pub fn matches(&self, other: &Self) -> bool {
+        let counts = |it: &Self| (it.shape().groups.len(), it.shape().measures.len());
+        let headers = self.layout.header.as_ref().zip(other.layout.header.as_ref());
+        self.is_empty
+            || (counts(self) == counts(other)
+                && headers.is_none_or(|(ours, theirs)| ours == theirs))
+    }
+
+    /// Gives all rows to `take`, with the cells of the `wanted` measures. With one thread, they
+    /// come in the order of the files.
+    pub fn read(
+        &self,
+        wanted: &[bool],
+        threads: usize,
+        take: impl Fn(ResultRows) -> Result<()> + Sync,
+    ) -> Result<()> {
+        parallel::on_threads(threads, || {
+            let mut block = Block::default();
+            while self.input.next(&mut block, &whole_lines) {
+                let (mut rows, mut fields) = (ResultRows::new(self.shape()), Vec::new());
+                if self
+                    .input
+                    .each_line(&block, |line| self.push(line, &mut fields, wanted, &mut rows))
+                {
+                    take(rows).inspect_err(|_| self.input.abandon())?;
+                }
+            }
+            Ok(())
+        })?;
+        self.input.finish()
+    }
+
+    #[inline]
+    fn push<'l>(
+        &self,
+        line: &'l [u8],
+        fields: &mut Vec<Field<'l>>,
+        wanted: &[bool],
+        rows: &mut ResultRows,
+    ) -> Result<()> {
+        let StoredLayout { syntax, header, shape: Shape { groups, measures, paths, .. } } =
+            &self.layout;
+        // Each part file has its own header.
+        if header.as_ref().map_or_else(|| is_header(line), |header| header == line) {
+            return Ok(());
+        }
+        syntax.split(line, fields)?;
+        if fields.len() != groups.len() + 1 + SCOPES.len() * measures.len() {
+            bail_data!(
+                "{} has other columns than the first row: it is cut short, or of another result",
+                quote(line)
+            );
+        }
+        let (path, cells) = (&fields[groups.len()], &fields[groups.len() + 1..]);
+        if paths.segments(paths.root()) != paths.root() && !path.starts_with(b"/") {
+            bail_data!(
+                "the path {} does not start with /; give the job's --separator and --reverse",
+                quote(path)
+            );
+        } else if paths.depth(path).is_none_or(|depth| depth > self.max_depth) {
+            return Ok(());
+        }
+
+        for group in &fields[..groups.len()] {
+            rows.keys.open().extend(group.iter().chain(&[JOIN]));
+        }
+        rows.keys.push(path);
+        for (index, fields) in
+            cells.chunks(SCOPES.len()).enumerate().filter(|&(index, _)| wanted[index])
+        {
+            let is_text = measures[index].answer == Answer::Text;
+            let read = |field: &Field| {
+                if is_text && !field.is_empty() {
+                    Cell::Text(field[..].into())
+                } else {
+                    cell(field)
+                }
+            };
+            rows.columns[index].extend(fields.iter().map(read));
+        }
+        Ok(())
+    }
+}

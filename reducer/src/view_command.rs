@@ -1,0 +1,62 @@
+//! The command line of `pathroll view`, which is also `pathroll-reducer view`.
+
+use std::ffi::OsString;
+
+use clap::{Args, Command};
+use pathroll_command::arguments::Door;
+use pathroll_command::view::{ABOUT, ViewFlags};
+use pathroll_command::{JobKind, JobOptions, terminal};
+use pathroll_common::bail_usage;
+use pathroll_common::error::Result;
+use pathroll_common::plan::{Presentation, Screen};
+
+use crate::format;
+use crate::view::{View, view};
+
+/// The subcommand of this program.
+pub fn door(program: &str) -> Door {
+    let command = ViewFlags::augment_args(Command::new(format!("{program}-view")));
+    let formats = format::names(|format| !["rows", "hbase"].contains(&format.name));
+    let help = format!("What to write: {} [default: terminal]", formats.join(", "));
+    let command = command
+        .about(ABOUT)
+        .override_usage(format!("{program} view [OPTIONS] [RESULT]..."))
+        .mut_arg("format", |flag| flag.help(help));
+    Door { shows_job_options: false, ..Door::new(command, formats) }
+}
+
+/// Runs the subcommand with the arguments that follow its name.
+pub fn run(program: &str, arguments: &[OsString]) -> anyhow::Result<()> {
+    Ok(door(program).parse(arguments)?.map_or(Ok(()), |(job, flags)| show(&job, flags))?)
+}
+
+fn show(job: &JobOptions, flags: ViewFlags) -> Result<()> {
+    if matches!(job.kind, JobKind::Rank | JobKind::Expand) {
+        bail_usage!("view shows the result of a roll-up, not that of {}", job.kind);
+    }
+    let file = terminal::output_file(flags.output.as_deref());
+    let by_suffix =
+        file.filter(|_| flags.format.is_none()).map(format::of_file).transpose()?.flatten();
+    let presentation = Presentation {
+        format: flags.format.clone().or(by_suffix).or(Some("terminal".to_owned())),
+        header: job.presentation.header.or(Some(true)),
+        tree: flags.tree(),
+        screen: if file.is_some() { Screen::default() } else { terminal::screen() },
+        ..Presentation::default()
+    };
+    let narrows = presentation.tree.top.is_some() || presentation.tree.min_percent.is_some();
+    if narrows && !format::find(&presentation)?.is_selective {
+        bail_usage!(
+            "this --format has all rows; --top and --min-percent are for terminal and html"
+        );
+    }
+    let mut plan = job.merge_plan()?;
+    if !flags.under.is_empty() {
+        plan.paths = plan.paths.for_subtrees(&flags.under);
+    }
+    let output = terminal::open_output(file)?;
+    output.refuse_to_replace(job.file.as_slice())?;
+    let request =
+        View { results: flags.results, baseline: flags.baseline, job: plan, presentation };
+    view(&request, &*output, &job.context(false))
+}

@@ -1,0 +1,136 @@
+//! Writes a result in its format, behind its header.
+
+use std::sync::Mutex;
+
+use pathroll_common::context::Context;
+use pathroll_common::error::Result;
+use pathroll_common::line::Schema;
+use pathroll_common::line_writer::LineWriter;
+use pathroll_common::output::Output;
+use pathroll_common::parallel::lock;
+use pathroll_common::plan::{Plan, Presentation};
+use pathroll_common::result::{ResultRows, Shape};
+use pathroll_common::rows::Rows;
+use pathroll_common::table::Sink;
+
+use crate::format::{self, Renderer};
+
+/// Lets `fill` give merged rows to a sink that writes them as the presentation says, and then
+/// completes the output.
+pub fn write_result(
+    (plan, schema): (&Plan, &Schema),
+    presentation: &Presentation,
+    output: &dyn Output,
+    context: &Context,
+    fill: impl FnOnce(&dyn Sink) -> Result<()>,
+) -> Result<()> {
+    if presentation.partial {
+        fill(&LineWriter { output, counters: &context.counters })?;
+        return output.commit();
+    }
+    let writer = ResultWriter::new(Shape::new(plan, schema), presentation, output, context)?;
+    fill(&writer)?;
+    writer.finish()
+}
+
+/// Writes one result. Threads may render rows side by side, but have to write them in order.
+pub struct ResultWriter<'a> {
+    shape: Shape,
+    renderer: Box<dyn Renderer>,
+    output: &'a dyn Output,
+    context: &'a Context,
+    header: Mutex<Header>,
+}
+
+/// A header depends on the first rows, which may be rendered after later ones.
+enum Header {
+    Unknown,
+    /// It is that of the earliest rows so far, which start with this key.
+    Waiting {
+        key: Vec<u8>,
+        bytes: Vec<u8>,
+    },
+    Written,
+}
+
+impl<'a> ResultWriter<'a> {
+    /// Fails if the format does not suit rows of this shape.
+    pub fn new(
+        shape: Shape,
+        presentation: &Presentation,
+        output: &'a dyn Output,
+        context: &'a Context,
+    ) -> Result<Self> {
+        let renderer = (format::find(presentation)?.open)(&shape, presentation)?;
+        Ok(Self { shape, renderer, output, context, header: Header::Unknown.into() })
+    }
+
+    /// For each measure, whether the format looks at it.
+    pub fn wanted_measures(&self) -> Vec<bool> {
+        (0..self.shape.measures.len()).map(|measure| self.renderer.reads(measure)).collect()
+    }
+
+    /// Renders and writes some rows.
+    pub fn take(&self, rows: &ResultRows) -> Result<()> {
+        let mut bytes = Vec::new();
+        self.render(rows, &mut bytes)?;
+        self.write(&bytes)
+    }
+
+    fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()> {
+        let Some(first) = rows.keys.iter().next() else { return Ok(()) };
+        let mut header = lock(&self.header);
+        if matches!(&*header, Header::Unknown)
+            || matches!(&*header, Header::Waiting { key, .. } if first < key.as_slice())
+        {
+            *header = Header::Waiting { key: first.to_vec(), bytes: self.make_header(Some(rows)) };
+        }
+        drop(header);
+        self.context.counters.written.add(rows.len());
+        self.renderer.render(rows, out)
+    }
+
+    fn make_header(&self, first: Option<&ResultRows>) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.renderer.header(first, &mut bytes);
+        bytes
+    }
+
+    fn write_header(&self) -> Result<()> {
+        match std::mem::replace(&mut *lock(&self.header), Header::Written) {
+            Header::Unknown => self.output.write(&self.make_header(None)),
+            Header::Waiting { bytes, .. } => self.output.write(&bytes),
+            Header::Written => Ok(()),
+        }
+    }
+
+    /// Completes the output.
+    pub fn finish(self) -> Result<()> {
+        self.write_header()?;
+        self.renderer.finish(self.output)?;
+        self.output.commit()?;
+        // Nobody reads what a task says, so there the launcher says it.
+        if let Some(advice) = self.renderer.advice().filter(|_| self.context.split.is_none()) {
+            self.context.observer.note(&format!("load this with {advice}"));
+        }
+        Ok(())
+    }
+}
+
+impl Sink for ResultWriter<'_> {
+    fn format(&self, rows: &mut Rows, count: usize, out: &mut Vec<u8>) -> Result<()> {
+        self.render(&ResultRows::answers(&self.shape, rows, count), out)
+    }
+
+    fn write(&self, bytes: &[u8]) -> Result<()> {
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        self.write_header()?;
+        self.output.write(bytes)
+    }
+
+    fn is_sequential(&self) -> bool {
+        self.renderer.is_sequential()
+    }
+}
