@@ -13,12 +13,16 @@ pub const MAX_DIGITS: usize = 1000;
 const SMALL_DIGITS: usize = 18;
 
 /// `units / 10^places`. Sums overflow into the big form, so order never changes a result.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Decimal(Form);
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 enum Form {
-    Small { units: i64, places: u8 },
+    /// With narrower `places`, the padding would be copied in overlapping pieces, which stalls.
+    Small {
+        units: i64,
+        places: u32,
+    },
     Big(Box<Big>),
 }
 
@@ -61,7 +65,7 @@ impl Decimal {
         for (at, &byte) in digits.iter().enumerate() {
             match byte {
                 b'0'..=b'9' => units = units * 10 + i64::from(byte - b'0'),
-                b'.' if places.is_none() => places = Some((digits.len() - at - 1) as u8),
+                b'.' if places.is_none() => places = Some((digits.len() - at - 1) as u32),
                 _ => return None,
             }
         }
@@ -89,16 +93,16 @@ impl Decimal {
     }
 
     fn from_big(big: Big) -> Self {
-        match (i64::try_from(&big.units), u8::try_from(big.places)) {
-            (Ok(units), Ok(places)) => Self(Form::Small { units, places }),
-            _ => Self(Form::Big(Box::new(big))),
+        match i64::try_from(&big.units) {
+            Ok(units) => Self(Form::Small { units, places: big.places }),
+            Err(_) => Self(Form::Big(Box::new(big))),
         }
     }
 
     /// The big form, with at least so many places.
     fn to_big(&self, places: u32) -> Big {
         let mut big = match &self.0 {
-            &Form::Small { units, places } => Big { units: units.into(), places: places.into() },
+            &Form::Small { units, places } => Big { units: units.into(), places },
             Form::Big(big) => Big::clone(big),
         };
         big.widen(places);
@@ -109,7 +113,7 @@ impl Decimal {
     #[inline]
     fn small_units(&self, wanted: u32) -> Option<i64> {
         let Form::Small { units, places } = self.0 else { return None };
-        match wanted - u32::from(places) {
+        match wanted - places {
             0 => Some(units),
             more => units.checked_mul(10_i64.checked_pow(more)?),
         }
@@ -119,7 +123,7 @@ impl Decimal {
     #[inline]
     pub fn places(&self) -> u32 {
         match &self.0 {
-            Form::Small { places, .. } => u32::from(*places),
+            Form::Small { places, .. } => *places,
             Form::Big(big) => big.places,
         }
     }
@@ -128,9 +132,9 @@ impl Decimal {
     #[inline]
     pub fn widen(&mut self, places: u32) {
         if places > self.places() {
-            *self = match (self.small_units(places), u8::try_from(places)) {
-                (Some(units), Ok(places)) => Self(Form::Small { units, places }),
-                _ => Self::from_big(self.to_big(places)),
+            *self = match self.small_units(places) {
+                Some(units) => Self(Form::Small { units, places }),
+                None => Self::from_big(self.to_big(places)),
             };
         }
     }
@@ -140,7 +144,7 @@ impl Decimal {
         let rounds_up = |twice_the_rest: u128, is_odd: bool| {
             twice_the_rest + u128::from(is_odd) > divisor.into()
         };
-        if let (Some(dividend), Ok(places)) = (self.small_units(places), u8::try_from(places)) {
+        if let Some(dividend) = self.small_units(places) {
             let (units, rest) =
                 (dividend.unsigned_abs() / divisor, dividend.unsigned_abs() % divisor);
             let units = units + u64::from(rounds_up(2 * u128::from(rest), units % 2 == 1));
@@ -162,7 +166,7 @@ impl Decimal {
     pub fn trim(&mut self, places: u32) {
         match &mut self.0 {
             Form::Small { units, places: own } => {
-                while u32::from(*own) > places && *units % 10 == 0 {
+                while *own > places && *units % 10 == 0 {
                     (*units, *own) = (*units / 10, *own - 1);
                 }
             }
@@ -223,7 +227,7 @@ impl Decimal {
             Form::Small { units, places: 0 } => units as f64,
             // Both operands are exact, so the quotient is rounded once, as parsing would round it.
             Form::Small { units, places: places @ ..=18 } if units.unsigned_abs() < 1 << 53 => {
-                units as f64 / 10_u64.pow(places.into()) as f64
+                units as f64 / 10_u64.pow(places) as f64
             }
             _ => self.to_string().parse().unwrap_or(0.0_f64).clamp(f64::MIN, f64::MAX),
         }
@@ -284,7 +288,7 @@ impl Decimal {
         let places = self.places().max(other.places());
         let small = self.small_units(places).zip(other.small_units(places));
         match (small.and_then(|(a, b)| a.checked_add(b)), &mut self.0) {
-            (Some(units), _) => self.0 = Form::Small { units, places: places as u8 },
+            (Some(units), _) => self.0 = Form::Small { units, places },
             (None, Form::Big(big)) => {
                 big.widen(places);
                 match other.small_units(places) {
@@ -305,9 +309,31 @@ impl Decimal {
 pub fn write_count(count: u64, out: &mut Vec<u8>) {
     if count < 10 {
         out.push(b'0' + count as u8);
+    } else if count < 100_000_000 {
+        // All eight bytes are appended and then some dropped, which spares a copy of varying length.
+        let digits = eight_digits(count);
+        let zeros = digits.trailing_zeros() / 8;
+        out.extend_from_slice(
+            &((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros)).to_le_bytes(),
+        );
+        out.truncate(out.len() - zeros as usize);
     } else {
         out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
     }
+}
+
+/// The digits of a number below 10^8, one in each byte, the highest in the lowest byte.
+///
+/// The number is cut into halves, those into halves, and so on, each side by side in one word. A
+/// multiplication and a shift divide all parts at once: by 100 as `* 10486 >> 20`, and by 10 as
+/// `* 103 >> 10`.
+#[inline]
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let twos = hundreds | ((fours - 100 * hundreds) << 16);
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | ((twos - 10 * tens) << 8)
 }
 
 #[inline]
@@ -316,6 +342,21 @@ fn split_sign(text: &[u8]) -> (i64, &[u8]) {
         [b'-', rest @ ..] => (-1, rest),
         [b'+', rest @ ..] => (1, rest),
         _ => (1, text),
+    }
+}
+
+/// Written out, so that copying a small number is inlined without the code for a big one.
+impl Clone for Decimal {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        #[cold]
+        fn clone_big(big: &Big) -> Box<Big> {
+            Box::new(big.clone())
+        }
+        Self(match &self.0 {
+            &Form::Small { units, places } => Form::Small { units, places },
+            Form::Big(big) => Form::Big(clone_big(big)),
+        })
     }
 }
 
@@ -466,6 +507,17 @@ mod tests {
         }
         for text in ["", "-0", "+1", "007", ".5", "5.", "1e3", "-0.00", "1x"] {
             assert_eq!(Decimal::decode_canonical(text.as_bytes()), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn counts_are_written_as_the_standard_library_writes_them() {
+        // Every value of either half, and both sides of the limit.
+        let halves = (0..10_000).flat_map(|half| [half, half * 10_000, half * 10_001]);
+        for count in halves.chain([99_999_999, 100_000_000, u64::MAX]) {
+            let mut written = Vec::new();
+            write_count(count, &mut written);
+            assert_eq!(written, count.to_string().as_bytes());
         }
     }
 }

@@ -60,7 +60,7 @@ impl Measure for Sum {
         Decimal::decode(cell)
     }
 
-    #[inline]
+    #[inline(always)]
     fn answer(&self, sum: &Decimal) -> Cell {
         Cell::Number(sum.clone())
     }
