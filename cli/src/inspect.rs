@@ -53,7 +53,7 @@ struct Reading {
 
 pub fn run(arguments: &[OsString]) -> Result<()> {
     let Some((job, Arguments { files })) = door().parse(arguments)? else { return Ok(()) };
-    let listed = files::list(&files)?;
+    let listed = files::list(&files, &Context::default())?;
     if job.kind == JobKind::Merge {
         bail_usage!("inspect explains records, and merge reads none");
     } else if !listed.iter().all(|file| file.is_file()) {

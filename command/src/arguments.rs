@@ -19,7 +19,7 @@ use toml::{Table, Value};
 
 use crate::job::JobOptions;
 use crate::options::{self, JobKind, JobOption, MEASURING, PATHS, Prominence, SECTIONS, Takes};
-use crate::settings::{ALIAS, JOB, MEASURES_KEY, PRESET, Settings};
+use crate::settings::{ALIAS, JOB, MEASURES_KEY, MODIFIERS, PRESET, Settings, UNIT};
 use crate::{presets, terminal};
 
 /// The measures that `-h` shows.
@@ -219,7 +219,7 @@ fn source_flags(is_brief: bool) -> [Arg; 3] {
     ]
 }
 
-/// A flag for each measure, and `--as`.
+/// A flag for each measure, and those that may follow one.
 fn measure_flags() -> impl Iterator<Item = Arg> {
     let flags = MEASURES.iter().map(|kind| {
         let flag = Arg::new(kind.flag).long(kind.flag).help(kind.help);
@@ -230,13 +230,17 @@ fn measure_flags() -> impl Iterator<Item = Arg> {
     });
     let alias =
         Arg::new(ALIAS).long(ALIAS).value_name("NAME").help("Name the measure before this option");
-    flags.chain([alias]).map(|flag| flag.action(ArgAction::Append))
+    let unit = Arg::new(UNIT)
+        .long(UNIT)
+        .value_name("UNIT")
+        .help("Show the measure before this option as sizes (bytes)");
+    flags.chain([alias, unit]).map(|flag| flag.action(ArgAction::Append))
 }
 
 /// The measures among the flags, in their order.
 fn measures(matches: &ArgMatches) -> Result<Vec<Table>> {
     let mut flags = Vec::new();
-    for name in MEASURES.iter().map(|kind| kind.flag).chain([ALIAS]) {
+    for name in MEASURES.iter().map(|kind| kind.flag).chain(MODIFIERS) {
         let is_bare =
             MEASURES.iter().any(|kind| kind.flag == name && kind.argument == Argument::Nothing);
         let places = matches.indices_of(name).into_iter().flatten();
@@ -246,9 +250,14 @@ fn measures(matches: &ArgMatches) -> Result<Vec<Table>> {
     flags.sort_by_key(|&(place, ..)| place);
     let mut measures: Vec<Table> = Vec::new();
     for (_, name, value) in flags {
-        match measures.last_mut().filter(|last| !last.contains_key(ALIAS)) {
-            _ if name != ALIAS => measures.push(Table::from_iter([(name.to_owned(), value)])),
-            Some(last) => _ = last.insert(ALIAS.to_owned(), value),
+        match measures.last_mut().filter(|last| !last.contains_key(name)) {
+            _ if !MODIFIERS.contains(&name) => {
+                measures.push(Table::from_iter([(name.to_owned(), value)]))
+            }
+            Some(last) => _ = last.insert(name.to_owned(), value),
+            None if name == UNIT => {
+                bail_usage!("--unit follows its measure, as in --sum 3 --unit bytes")
+            }
             None => bail_usage!("--as names the measure before it, as in --sum 3 --as bytes"),
         }
     }

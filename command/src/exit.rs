@@ -30,6 +30,7 @@ pub fn note(message: impl fmt::Display) {
 /// Runs a program, reports its error, and picks its exit code.
 pub fn run(program: &'static str, main: fn() -> Result<()>) -> ExitCode {
     PROGRAM.get_or_init(|| program);
+    std::env::var("PATHROLL_SIMD").iter().for_each(|name| pathroll_common::simd::limit(name));
     task::start_heartbeat();
     let Err(error) = main() else { return ExitCode::SUCCESS };
     if let Some(error) = error.downcast_ref::<clap::Error>() {

@@ -12,7 +12,7 @@ use strum::VariantNames;
 use crate::options::{self, JobKind, MEASURING, OPPOSITES, PATHS, RANK};
 use crate::settings::{JOB, MEASURES_KEY, PRESET, Settings};
 use crate::terminal::Reporter;
-use crate::{lower, presets, task};
+use crate::{cgroup, lower, presets, task};
 
 /// A default container leaves about 200 MB beside the JVM's heap, for the JVM's own needs and ours.
 const CONTAINER_MEMORY: usize = 96 << 20;
@@ -63,6 +63,10 @@ impl JobOptions {
         if given.has("group-by") && !given.has("group-by-parent") {
             settings.remove("group-by-parent");
         }
+        // What a preset expects of its own columns says nothing of others.
+        if given.has("columns") {
+            settings.remove("expect");
+        }
         settings.overlay(given);
         refuse_flags_without_effect(kind, &flags, &settings)?;
         Self::lower(kind, settings)
@@ -109,7 +113,10 @@ impl JobOptions {
     /// The surroundings of this process: what the options ask for, or else what suits the place.
     pub fn context(&self, shows_progress: bool) -> Context {
         let is_contained = task::is_in_container();
-        let memory = self.memory.or(is_contained.then_some(CONTAINER_MEMORY));
+        let memory = self
+            .memory
+            .or(is_contained.then_some(CONTAINER_MEMORY))
+            .or_else(cgroup::default_memory);
         let context = memory.map_or_else(Context::default, Context::with_memory);
         Context {
             threads: self.threads.unwrap_or(if is_contained { 1 } else { context.threads }),

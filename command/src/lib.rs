@@ -7,6 +7,7 @@
 
 // The process and its surroundings.
 pub mod alloc;
+mod cgroup;
 pub mod task;
 
 pub mod exit;

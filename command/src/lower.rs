@@ -3,6 +3,7 @@
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::escape::unescaped;
+use pathroll_common::expression::Let;
 use pathroll_common::measure::COUNT;
 use pathroll_common::path::{PathOptions, PathRules};
 use pathroll_common::plan::{
@@ -10,11 +11,14 @@ use pathroll_common::plan::{
     Notation, PathColumn, Plan, Positions, Presentation, Rank, RankedRows, Reading, Rollup, Scan,
     Surplus, TupleFields,
 };
+use pathroll_common::time::Time;
 
 use crate::options::{self, JobKind};
 use crate::settings::{MEASURES_KEY, Settings};
+use crate::task;
 
 const MAX_MEASURES: usize = 256;
+const MAX_LETS: usize = 64;
 const MAX_FIELDS: usize = u16::MAX as usize;
 
 pub fn plan(kind: JobKind, settings: &Settings) -> Result<Plan> {
@@ -83,7 +87,12 @@ pub fn merge(kind: JobKind, settings: &Settings) -> Result<Merge> {
 }
 
 fn path_column(settings: &Settings) -> Result<PathColumn> {
-    Ok(settings.one("path")?.map_or(PathColumn::Inferred, PathColumn::Named))
+    let computed = settings
+        .all::<Let>("let")?
+        .into_iter()
+        .map(|it| it.name)
+        .find(|name| name.as_str() == "path");
+    Ok(settings.one("path")?.or(computed).map_or(PathColumn::Inferred, PathColumn::Named))
 }
 
 fn scan(settings: &Settings, path: PathColumn) -> Result<Scan> {
@@ -93,6 +102,9 @@ fn scan(settings: &Settings, path: PathColumn) -> Result<Scan> {
     };
     let scan = Scan {
         reading: reading(settings)?,
+        lets: settings.all("let")?,
+        expected: settings.all("expect")?,
+        now: settings.one_with("now", time)?.or_else(task::now),
         filters: settings.all("where")?,
         assumed: settings.all_with("assume", assumption)?,
         groups: settings.all("group-by")?,
@@ -101,7 +113,9 @@ fn scan(settings: &Settings, path: PathColumn) -> Result<Scan> {
         directory_if: settings.one("directory-if")?,
     };
     let is_separator = |delimiter| scan.paths.written_separator() == [delimiter];
-    if scan.directory_if.is_some() && !scan.paths.options().parent {
+    if scan.lets.len() > MAX_LETS {
+        bail_usage!("a job has at most {MAX_LETS} of --let");
+    } else if scan.directory_if.is_some() && !scan.paths.options().parent {
         bail_usage!("--directory-if needs --parent");
     } else if scan.path != PathColumn::Absent
         && scan.reading.fields.delimiter.is_some_and(is_separator)
@@ -119,6 +133,7 @@ fn reading(settings: &Settings) -> Result<Reading> {
     let fields = FieldOptions {
         delimiter: settings.one_with("delimiter", delimiter)?,
         quoting: settings.word("quoting")?.unwrap_or_default(),
+        trusts_quotes: settings.has("quoting"),
         one_line: settings.is_on("one-line"),
         comment: settings.one_with("comment", some_text)?,
         count: settings.number("fields", 1..=MAX_FIELDS)?,
@@ -148,6 +163,7 @@ fn reading(settings: &Settings) -> Result<Reading> {
         heading,
         notation,
         skip_bad: settings.is_on("skip-bad"),
+        totals: settings.word("totals")?,
         manifest: settings.is_on("manifest"),
         pinned: settings.is_on("pinned"),
     })
@@ -198,6 +214,11 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
             "expected one ASCII character other than a quote, or tab, comma, semicolon, pipe, space or none",
         ),
     }
+}
+
+fn time(text: &str) -> Result<Time, &'static str> {
+    Time::parse(text.trim().as_bytes(), None)
+        .ok_or("expected a time such as 2024-01-31 or 2024-01-31T14:00Z")
 }
 
 fn currency(text: &str) -> Result<(Option<ColumnName>, Vec<u8>), String> {

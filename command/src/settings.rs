@@ -18,8 +18,10 @@ pub const MEASURES_KEY: &str = "measures";
 pub const JOB: &str = "job";
 pub const PRESET: &str = "preset";
 
-/// Within a measure, its name.
+/// What may follow a measure: its name and its unit.
 pub const ALIAS: &str = "as";
+pub const UNIT: &str = "unit";
+pub const MODIFIERS: [&str; 2] = [ALIAS, UNIT];
 
 /// Options by their long names.
 #[derive(Clone, Debug, Default)]
@@ -39,19 +41,20 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Lays `upper` over these. Its filters add to ours; all else replaces.
+    /// Lays `upper` over these. Its filters and computed columns add to ours; all else replaces.
     pub(crate) fn overlay(&mut self, upper: Self) {
         for name in upper.0.keys() {
             let pairs = OPPOSITES.iter().filter(|pair| pair.contains(&name.as_str()));
             pairs.flatten().filter(|other| *other != name).for_each(|other| self.remove(other));
         }
         for (name, value) in upper.0 {
-            let value = match self.0.get(&name).filter(|_| name == "where") {
-                Some(lower) => {
-                    items(lower).iter().chain(items(&value)).cloned().collect::<Vec<_>>().into()
-                }
-                None => value,
-            };
+            let value =
+                match self.0.get(&name).filter(|_| ["where", "let"].contains(&name.as_str())) {
+                    Some(lower) => {
+                        items(lower).iter().chain(items(&value)).cloned().collect::<Vec<_>>().into()
+                    }
+                    None => value,
+                };
             self.0.insert(name, value);
         }
     }
@@ -186,8 +189,10 @@ fn check_entry(key: &str, value: &Value) -> Result<()> {
 
 fn measure(value: &Value) -> Result<MeasureSpec> {
     let (flag, argument) = match value {
-        Value::Table(table) if table.len() == 1 + usize::from(table.contains_key(ALIAS)) => {
-            let entry = table.iter().find(|(key, _)| *key != ALIAS);
+        Value::Table(table)
+            if table.keys().filter(|key| !MODIFIERS.contains(&key.as_str())).count() == 1 =>
+        {
+            let entry = table.iter().find(|(key, _)| !MODIFIERS.contains(&key.as_str()));
             entry.map(|(key, value)| (key.clone(), text(value))).unwrap_or_default()
         }
         value => {
@@ -204,8 +209,14 @@ fn measure(value: &Value) -> Result<MeasureSpec> {
             ),
         }
     };
+    let unit = value.get(UNIT).map(text);
+    if let Some(unit) = unit.as_ref().filter(|unit| *unit != "bytes") {
+        bail_usage!("--unit '{unit}': expected bytes");
+    }
     match MeasureSpec::parse(kind, &argument) {
-        Ok(spec) => Ok(MeasureSpec { alias: value.get(ALIAS).map(text), ..spec }),
+        Ok(spec) => {
+            Ok(MeasureSpec { alias: value.get(ALIAS).map(text), is_size: unit.is_some(), ..spec })
+        }
         Err(expected) => bail_usage!("--{flag} '{argument}': {expected}"),
     }
 }

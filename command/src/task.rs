@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use pathroll_common::context::Split;
+use pathroll_common::time::Time;
 
 /// The job setting that names a folder for the messages of failed tasks.
 pub const ERROR_FOLDER: &str = "pathroll.error.dir";
@@ -84,12 +85,39 @@ pub(crate) fn split() -> Option<Split> {
     is_task().then_some(Split { name, starts_midway: start != "0" })
 }
 
+/// The job setting through which Oozie gives all tasks one `--now`.
+pub const NOW: &str = "pathroll.now";
+
+/// The start of the job. In a container that is only known if a launcher has said it.
+pub(crate) fn now() -> Option<Time> {
+    if is_in_container() { Time::parse(setting(NOW)?.as_bytes(), None) } else { Some(Time::now()) }
+}
+
+/// The job setting that names a file for a copy of the job, where no launcher is there to write it.
+pub const JOB_COPY: &str = "pathroll.job.copy";
+
+/// Writes that copy, if this is the first reducer.
+pub fn leave_job(job_file: &str) -> Option<()> {
+    let target = setting(JOB_COPY)
+        .filter(|_| setting("mapreduce.task.partition").as_deref() == Some("0"))?;
+    put(&literally(&target), job_file)
+}
+
 /// Copies a failed task's message to where the launcher looks for it. Hadoop tells its client
-/// the exit code alone, and many clusters keep task logs out of the client's reach. The task's own
-/// JVM, class path and credentials do the writing.
+/// the exit code alone, and many clusters keep task logs out of the client's reach.
 pub(crate) fn leave_for_launcher(message: &str) -> Option<()> {
-    let target =
-        format!("{}/{}", literally(&setting(ERROR_FOLDER)?), setting("mapreduce.task.attempt.id")?);
+    put(
+        &format!(
+            "{}/{}",
+            literally(&setting(ERROR_FOLDER)?),
+            setting("mapreduce.task.attempt.id")?
+        ),
+        message,
+    )
+}
+
+/// Writes a file with the task's own JVM, class path and credentials.
+fn put(target: &str, text: &str) -> Option<()> {
     // The shell insists on this file, which a task's class path need not have.
     let fallback = tempfile::tempdir().ok()?;
     std::fs::write(fallback.path().join("core-site.xml"), "<configuration/>").ok()?;
@@ -102,13 +130,13 @@ pub(crate) fn leave_for_launcher(message: &str) -> Option<()> {
             "-XX:CompressedClassSpaceSize=64m",
             "-XX:ReservedCodeCacheSize=32m",
         ])
-        .args(["org.apache.hadoop.fs.FsShell", "-conf", "job.xml", "-appendToFile", "-", &target])
+        .args(["org.apache.hadoop.fs.FsShell", "-conf", "job.xml", "-put", "-f", "-", target])
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()
         .ok()?;
-    put.stdin.take()?.write_all(message.as_bytes()).ok()?;
+    put.stdin.take()?.write_all(text.as_bytes()).ok()?;
     put.wait().ok().map(drop)
 }
 

@@ -13,7 +13,7 @@ Shows the result of a roll-up as a tree, largest first, or writes it as a page o
   $ pathroll view --bytes usage.tsv
 
 It also takes the job's options, which tell it the separator, the groups and the measures. Without \
-them or a header, it reads / paths and sums. The terminal shows the 40 largest nodes, unless \
+them it reads / paths, and shows only what the numbers prove. The terminal shows the 40 largest nodes, unless \
 --depth, --top or --min-percent says which.";
 
 /// The options of `view`.
@@ -67,7 +67,7 @@ pub struct MeasureFlags {
     /// The measure that the tree shows, by its name or its number from 1 [default: the first]
     #[arg(long, value_name = "NAME")]
     measure: Option<String>,
-    /// Show that measure as sizes: KiB, MiB and so on
+    /// Show a measure as sizes: KiB, MiB and so on
     #[arg(long)]
     bytes: bool,
 }

@@ -82,6 +82,8 @@ impl Observer for Silent {}
 pub struct Counters {
     /// Good records that were read, whether or not a filter kept them.
     pub records: Counter,
+    /// Those that no filter dropped.
+    pub kept: Counter,
     /// Bad records that were skipped.
     pub bad_records: Counter,
     /// Lines or rows that were written.

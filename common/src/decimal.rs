@@ -9,6 +9,9 @@ use num_bigint::{BigInt, Sign};
 /// The most digits that a number in a record may have, counting those that an exponent adds.
 pub const MAX_DIGITS: usize = 1000;
 
+/// A quotient has at least so many places before it is rounded.
+const QUOTIENT_PLACES: u32 = 6;
+
 /// Any number of this many digits fits an `i64`.
 const SMALL_DIGITS: usize = 18;
 
@@ -139,27 +142,33 @@ impl Decimal {
         }
     }
 
-    /// The quotient at `places` places (no fewer than our own), a half going to the even digit.
-    pub fn divide(&self, divisor: u64, places: u32) -> Self {
-        let rounds_up = |twice_the_rest: u128, is_odd: bool| {
-            twice_the_rest + u128::from(is_odd) > divisor.into()
+    /// The quotient, unless the divisor is zero. It has six places, or our own if those are more,
+    /// and a half goes to the even digit. Zeros beyond our own places are dropped.
+    pub fn divide(&self, divisor: &Self) -> Option<Self> {
+        let places = self.places().max(QUOTIENT_PLACES);
+        // Dividing units by units leaves the difference of their places.
+        let scale = places + divisor.places();
+        let mut quotient = match (self.small_units(scale), divisor.small_units(divisor.places())) {
+            (_, Some(0)) => return None,
+            (Some(dividend), Some(by)) if dividend != i64::MIN => {
+                let (units, rest) = (dividend / by, (dividend % by).unsigned_abs());
+                let is_nearer =
+                    2 * u128::from(rest) + u128::from(units % 2 != 0) > by.unsigned_abs().into();
+                let away_from_zero = i64::from(is_nearer) * dividend.signum() * by.signum();
+                Self(Form::Small { units: units + away_from_zero, places })
+            }
+            _ => {
+                let (dividend, by) = (self.to_big(scale).units, divisor.to_big(0).units);
+                let (top, bottom) = (dividend.magnitude(), by.magnitude());
+                let units = (by.sign() != Sign::NoSign).then(|| top / bottom)?;
+                let is_nearer = top % bottom * 2_u8 + u8::from(units.bit(0)) > *bottom;
+                let units =
+                    BigInt::from_biguint(dividend.sign() * by.sign(), units + u8::from(is_nearer));
+                Self::from_big(Big { units, places })
+            }
         };
-        if let Some(dividend) = self.small_units(places) {
-            let (units, rest) =
-                (dividend.unsigned_abs() / divisor, dividend.unsigned_abs() % divisor);
-            let units = units + u64::from(rounds_up(2 * u128::from(rest), units % 2 == 1));
-            return Self(Form::Small {
-                units: (units as i64).wrapping_mul(dividend.signum()),
-                places,
-            });
-        }
-        let dividend = self.to_big(places).units;
-        let (units, rest) = (dividend.magnitude() / divisor, dividend.magnitude() % divisor);
-        let carry = u8::from(rounds_up(
-            2 * u128::try_from(rest).expect("less than the divisor"),
-            units.bit(0),
-        ));
-        Self::from_big(Big { units: BigInt::from_biguint(dividend.sign(), units + carry), places })
+        quotient.trim(self.places());
+        Some(quotient)
     }
 
     /// Drops zeros at the end of the fraction until only `places` places are left.
@@ -477,14 +486,17 @@ mod tests {
 
     #[test]
     fn a_half_is_rounded_to_the_even_digit() {
-        for (dividend, expected) in [
-            ("1", "0"),
-            ("3", "2"),
-            ("-5", "-2"),
-            ("100000000000000000003", "50000000000000000002"),
+        for (dividend, divisor, expected) in [
+            ("0.000001", "2", "0.000000"),
+            ("0.000003", "2", "0.000002"),
+            ("0.000005", "-2", "-0.000002"),
+            ("100000000000000.000003", "2", "50000000000000.000002"),
+            ("1.50", "0.5", "3.00"),
+            ("-2", "3000000000000000000000e-21", "-0.666667"),
         ] {
-            assert_eq!(number(dividend).divide(2, 0).to_string(), expected);
+            assert_eq!(number(dividend).divide(&number(divisor)).unwrap().to_string(), expected);
         }
+        assert_eq!(number("1").divide(&number("0.0")), None);
     }
 
     #[test]

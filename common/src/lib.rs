@@ -19,9 +19,13 @@ pub mod csv;
 pub mod decimal;
 pub mod escape;
 pub mod json;
+pub mod time;
 
 // Where a job runs, reads and writes.
 pub mod context;
+
+pub mod end_mark;
+
 pub mod input;
 pub mod output;
 
@@ -39,5 +43,7 @@ pub mod table;
 pub mod line_writer;
 
 // What goes into the engine, and what comes out.
+pub mod expression;
+
 pub mod plan;
 pub mod result;

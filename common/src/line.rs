@@ -4,15 +4,21 @@
 //! `@1cs:1k9zq` holds the format's version, a letter for each measure, and digests of the options
 //! that two lines must share to be added up. Lines without one come from another program, and hold
 //! plain sums.
+//!
+//! Format 2 is format 1 with a promise: somewhere among the lines, an end mark says how many there
+//! are (see [`crate::end_mark`]). The two formats add up with each other.
 
 use bstr::ByteSlice;
 
+use crate::end_mark::Tally;
 use crate::error::{Error, Result};
 use crate::escape::quote;
 use crate::measure::{MEASURES, MeasureKind, SUM, StateColumn, top::TOP};
 use crate::{bail_data, data_error};
 
+/// The version of lines that have no end mark, and of those that have one.
 const VERSION: char = '1';
+const COUNTED_VERSION: char = '2';
 
 /// The last line of a mapper that failed after it wrote some: no later stage can mistake the
 /// others for the whole.
@@ -53,6 +59,8 @@ pub struct Schema {
     pub origin: Origin,
     /// A tab and the signature. Foreign lines have none.
     ending: Vec<u8>,
+    /// The same in format 2.
+    counted_ending: Vec<u8>,
     columns: Vec<Box<dyn StateColumn>>,
 }
 
@@ -75,7 +83,8 @@ impl Schema {
                     .to_owned()
             }
         };
-        Some(Self { measures, origin, ending: ending.into_bytes(), columns })
+        let counted_ending = ending.replacen(VERSION, &COUNTED_VERSION.to_string(), 1).into_bytes();
+        Some(Self { measures, origin, ending: ending.into_bytes(), counted_ending, columns })
     }
 
     /// The schema of lines that hold so many plain numbers.
@@ -99,9 +108,9 @@ impl Schema {
                 bail_data!("the mapper failed, so its lines are incomplete; see its message")
             }
             _ if cells > MAX_COLUMNS => bail_data!("the line has more than {MAX_COLUMNS} cells"),
-            [b'@', version @ b'2'..=b'9', ..] => {
+            [b'@', version @ b'3'..=b'9', ..] => {
                 bail_data!(
-                    "the line has format {}, from a newer pathroll; this one reads format {VERSION}",
+                    "the line has format {}, from a newer pathroll; this one reads up to format {COUNTED_VERSION}",
                     char::from(*version)
                 )
             }
@@ -113,8 +122,12 @@ impl Schema {
     }
 
     fn of_signature(signature: &[u8]) -> Option<Self> {
-        let mut parts =
-            signature.to_str().ok()?.strip_prefix('@')?.strip_prefix(VERSION)?.split(':');
+        let mut parts = signature
+            .to_str()
+            .ok()?
+            .strip_prefix('@')?
+            .strip_prefix([VERSION, COUNTED_VERSION])?
+            .split(':');
         let mut measures: Vec<(&MeasureKind, String)> = Vec::new();
         for character in parts.next()?.chars() {
             match MEASURES.iter().copied().chain([&TOP]).find(|kind| kind.code == character) {
@@ -145,21 +158,26 @@ impl Schema {
         self.columns.iter().map(|column| column.fresh()).collect()
     }
 
-    /// What follows a line's cells.
-    pub fn ending(&self) -> &[u8] {
-        &self.ending
+    /// What follows a line's cells, in format 2 if the lines `are_counted`.
+    pub fn ending(&self, are_counted: bool) -> &[u8] {
+        if are_counted { &self.counted_ending } else { &self.ending }
     }
 
-    /// A line's key, and its cells with the tabs between them.
+    /// A line's key, and its cells with the tabs between them. An end mark has none.
     #[inline]
-    pub fn split<'a>(&self, line: &'a [u8]) -> Result<(&'a [u8], &'a [u8])> {
-        let Some(line) = line.strip_suffix(&self.ending[..]) else {
-            return Err(self.mismatch(line));
+    pub fn split<'a>(
+        &self,
+        line: &'a [u8],
+        tally: &mut Tally,
+    ) -> Result<Option<(&'a [u8], &'a [u8])>> {
+        let counted = || line.strip_suffix(&self.counted_ending[..]).inspect(|_| tally.seen += 1);
+        let Some(line) = line.strip_suffix(&self.ending[..]).or_else(counted) else {
+            return tally.take_end_mark(line).then_some(None).ok_or_else(|| self.mismatch(line));
         };
-        Ok(match memchr::memchr(b'\t', line) {
+        Ok(Some(match memchr::memchr(b'\t', line) {
             Some(tab) => (&line[..tab], &line[tab + 1..]),
             None => (line, b""),
-        })
+        }))
     }
 
     /// Says how a line differs from those of this schema.

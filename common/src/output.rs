@@ -11,7 +11,8 @@ use rustix::fs::{AtFlags, CWD, linkat};
 
 use crate::bail_usage;
 use crate::error::{IoResultExt, Result};
-use crate::input::files::{Compression, STANDARD_INPUT};
+use crate::input::Compression;
+use crate::input::files::STANDARD_INPUT;
 use crate::parallel::lock;
 
 /// An output that threads can share.
@@ -47,6 +48,15 @@ impl<W> Stream<W> {
 
     fn failure(&self) -> String {
         format!("cannot write to {}", self.name)
+    }
+}
+
+impl<W: Write> Stream<W> {
+    /// Writes bytes if it can, and lets no other thread write before `end` has returned.
+    pub fn write_last(&self, bytes: &[u8], end: impl FnOnce()) {
+        let mut writer = lock(&self.writer);
+        let _ = writer.write_all(bytes);
+        end();
     }
 }
 
@@ -122,6 +132,7 @@ impl Output for OutputFile {
 enum Encoder {
     Plain(File),
     Gzip(flate2::write::GzEncoder<File>),
+    Deflate(flate2::write::ZlibEncoder<File>),
     Bzip2(bzip2::write::BzEncoder<File>),
     Zstd(zstd::Encoder<'static, File>),
 }
@@ -132,6 +143,9 @@ impl Encoder {
             None => Self::Plain(file),
             Some(Compression::Gzip) => {
                 Self::Gzip(flate2::write::GzEncoder::new(file, flate2::Compression::new(2)))
+            }
+            Some(Compression::Deflate) => {
+                Self::Deflate(flate2::write::ZlibEncoder::new(file, flate2::Compression::new(2)))
             }
             Some(Compression::Bzip2) => {
                 Self::Bzip2(bzip2::write::BzEncoder::new(file, bzip2::Compression::default()))
@@ -144,6 +158,7 @@ impl Encoder {
         match self {
             Self::Plain(file) => Ok(file),
             Self::Gzip(encoder) => encoder.try_finish().map(|()| encoder.get_ref()),
+            Self::Deflate(encoder) => encoder.try_finish().map(|()| encoder.get_ref()),
             Self::Bzip2(encoder) => encoder.try_finish().map(|()| encoder.get_ref()),
             Self::Zstd(encoder) => encoder.do_finish().map(|()| encoder.get_ref()),
         }
@@ -155,6 +170,7 @@ impl Write for Encoder {
         match self {
             Self::Plain(file) => file.write(bytes),
             Self::Gzip(encoder) => encoder.write(bytes),
+            Self::Deflate(encoder) => encoder.write(bytes),
             Self::Bzip2(encoder) => encoder.write(bytes),
             Self::Zstd(encoder) => encoder.write(bytes),
         }

@@ -4,9 +4,9 @@ use crate::decimal::Decimal;
 use crate::error::{Error, Result};
 use crate::escape::{JOIN, quote, quote_key};
 use crate::line::{Origin, Schema};
-use crate::measure::{Answer, Cell};
+use crate::measure::{Answer, Argument, Cell, MeasureKind};
 use crate::path::PathRules;
-use crate::plan::{Group, MeasureSpec, Merge, Plan, Rank, Rollup};
+use crate::plan::{Group, MeasureSpec, Merge, Plan, Rank, Rollup, TreeOptions};
 use crate::rows::Rows;
 use crate::strings::Strings;
 use crate::{bail_data, bail_usage, data_error, suggest};
@@ -64,6 +64,31 @@ pub struct MeasureInfo {
     pub name: String,
     /// What its cells are.
     pub answer: Answer,
+    /// What they are amounts of, if the job says.
+    pub unit: Option<Unit>,
+}
+
+/// What the numbers of a measure are amounts of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// They are sizes.
+    Bytes,
+    /// They are counts, and never sizes.
+    Things,
+}
+
+impl MeasureInfo {
+    /// A measure of this kind, with what the options say of it.
+    pub fn new(name: String, kind: &MeasureKind, spec: Option<&MeasureSpec>) -> Self {
+        let counts =
+            matches!(kind.argument, Argument::Nothing | Argument::Condition | Argument::Text);
+        let unit = if spec.is_some_and(|spec| spec.is_size) {
+            Some(Unit::Bytes)
+        } else {
+            counts.then_some(Unit::Things)
+        };
+        Self { name, answer: kind.answer, unit }
+    }
 }
 
 /// What the rows of a result mean.
@@ -97,7 +122,7 @@ impl Shape {
         let measures = schema.measures.iter().enumerate().map(|(index, (kind, _))| {
             let name =
                 named.get(index).map_or_else(|| kind.flag.replace('-', "_"), MeasureSpec::name);
-            MeasureInfo { name: unique(name, &mut taken), answer: kind.answer }
+            MeasureInfo::new(unique(name, &mut taken), kind, named.get(index))
         });
         Self { kind, groups, measures: measures.collect(), paths: paths.for_results() }
     }
@@ -107,8 +132,17 @@ impl Shape {
         (0..self.measures.len()).filter(|&index| self.measures[index].answer != Answer::Text)
     }
 
-    /// The measure with numbers that has this name or number, or else the first such measure.
-    pub fn choose(&self, wanted: Option<&str>) -> Result<usize> {
+    /// The measure with numbers that has this name or number, or else the first such measure. For
+    /// `--bytes`, that is the first size, or else the first that could be one.
+    pub fn choose(&self, options: &TreeOptions) -> Result<usize> {
+        let wanted = options.measure.as_deref();
+        let with_unit = |unit| self.numeric().find(|&index| self.measures[index].unit == unit);
+        if let Some(size) = with_unit(Some(Unit::Bytes))
+            .or_else(|| with_unit(None))
+            .filter(|_| options.bytes && wanted.is_none())
+        {
+            return Ok(size);
+        }
         let name = |index: usize| self.measures[index].name.as_str();
         let is_wanted = |&index: &usize| {
             wanted.is_none_or(|wanted| {

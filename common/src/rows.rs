@@ -1,6 +1,7 @@
 //! A batch of keys with their states: what lines are read into, and written from.
 
 use crate::bail_data;
+use crate::end_mark::Tally;
 use crate::error::Result;
 use crate::escape::quote_key;
 use crate::line::Schema;
@@ -18,6 +19,8 @@ pub struct Rows<'a> {
     pub keys: Strings,
     /// One for each measure.
     pub columns: Vec<Box<dyn StateColumn>>,
+    /// Of all lines that were ever pushed.
+    pub tally: Tally,
     scopes: usize,
     /// The rows that have states, which may be more than have keys.
     room: usize,
@@ -30,6 +33,7 @@ impl<'a> Rows<'a> {
             schema,
             keys: Strings::default(),
             columns: schema.columns(),
+            tally: Tally::default(),
             scopes: schema.scopes(),
             room: 0,
         }
@@ -80,7 +84,7 @@ impl<'a> Rows<'a> {
         line: &[u8],
         continues: impl FnOnce(&[u8], &[u8]) -> Result<bool>,
     ) -> Result<()> {
-        let (key, cells) = self.schema.split(line)?;
+        let Some((key, cells)) = self.schema.split(line, &mut self.tally)? else { return Ok(()) };
         if !self.keys.last().map_or(Ok(false), |last| continues(last, key))? {
             self.push(key);
         }
@@ -130,9 +134,9 @@ impl<'a> Rows<'a> {
     }
 
     /// Writes the first `rows` rows as lines, and returns how many lines that took: a large state
-    /// spans several.
-    pub fn encode(&mut self, rows: usize, out: &mut Vec<u8>) -> usize {
-        let (width, ending) = (self.columns.len() * self.scopes, self.schema.ending());
+    /// spans several. If they `are_counted`, the caller has to write an end mark.
+    pub fn encode(&mut self, rows: usize, are_counted: bool, out: &mut Vec<u8>) -> usize {
+        let (width, ending) = (self.columns.len() * self.scopes, self.schema.ending(are_counted));
         let (limit, mut lines) = (LINE_CELLS / width, rows);
         for row in 0..rows {
             out.extend_from_slice(self.keys.get(row));

@@ -1,6 +1,8 @@
 //! The vector and cache instructions that the hot loops share, through safe libraries. The widest
 //! vectors that the processor has are chosen at run time.
 
+use std::sync::OnceLock;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16, u8x32, u8x64};
 
@@ -9,6 +11,28 @@ pub const STRIDE: usize = 64;
 
 /// The least that [`Padded::matches`] reads.
 pub const HALF: usize = STRIDE / 2;
+
+static LEVEL: OnceLock<Level> = OnceLock::new();
+
+/// The vector instructions to use: the widest there are, unless [`limit`] came first.
+#[inline(always)]
+pub fn level() -> Level {
+    *LEVEL.get_or_init(Level::new)
+}
+
+/// Uses nothing wider than `sse2`, `sse4.2` or `avx2`, so that one processor can test the code for
+/// all. A name that this processor lacks changes nothing.
+pub fn limit(name: &str) {
+    let level = match name {
+        #[cfg(target_arch = "x86_64")]
+        "avx2" => Level::new().as_avx2().map(Level::Avx2),
+        #[cfg(target_arch = "x86_64")]
+        "sse4.2" => Level::new().as_sse4_2().map(Level::Sse4_2),
+        "sse2" => Some(Level::baseline()),
+        _ => None,
+    };
+    LEVEL.get_or_init(|| level.unwrap_or_else(Level::new));
+}
 
 /// Some bytes, and what follows them in their buffer. Reading a fixed width past the end is much
 /// faster than branching on the length.
@@ -137,7 +161,7 @@ impl<'a> Padded<'a> {
     /// even the callers that never come here.
     #[inline(never)]
     fn copy_long(onward: &'a [u8], len: usize, special: Special, out: &mut Vec<u8>) -> bool {
-        dispatch!(Level::new(), simd => Self { onward, len }.copy_windows::<_, u8x64<_>, 64>(simd, special, out))
+        dispatch!(level(), simd => Self { onward, len }.copy_windows::<_, u8x64<_>, 64>(simd, special, out))
     }
 
     #[inline(always)]

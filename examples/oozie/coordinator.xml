@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Rolls up /data/DAY into /results/DAY each day, once the input has its _SUCCESS. -->
-<coordinator-app xmlns="uri:oozie:coordinator:0.5" name="pathroll-daily"
+<coordinator-app xmlns="uri:oozie:coordinator:0.4" name="pathroll-daily"
                  frequency="${coord:days(1)}" start="${start}" end="${end}" timezone="UTC">
   <datasets>
     <dataset name="records" frequency="${coord:days(1)}" initial-instance="${start}" timezone="UTC">
@@ -22,6 +22,7 @@
       <configuration>
         <property><name>input</name><value>${coord:dataIn('input')}</value></property>
         <property><name>output</name><value>${coord:dataOut('output')}</value></property>
+        <property><name>now</name><value>${coord:nominalTime()}</value></property>
       </configuration>
     </workflow>
   </action>

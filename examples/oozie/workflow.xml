@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<workflow-app xmlns="uri:oozie:workflow:1.0" name="pathroll">
+<workflow-app xmlns="uri:oozie:workflow:0.5" name="pathroll">
   <parameters>
     <property><name>input</name></property>
     <property><name>output</name></property>
@@ -22,7 +22,7 @@
 
   <action name="pathroll">
     <map-reduce>
-      <resource-manager>${resourceManager}</resource-manager>
+      <job-tracker>${resourceManager}</job-tracker>
       <name-node>${nameNode}</name-node>
       <prepare><delete path="${output}"/></prepare>
       <streaming>
@@ -30,6 +30,7 @@
         <reducer>./pathroll-reducer --job job.toml</reducer>
       </streaming>
       <configuration>
+        <property><name>pathroll.now</name><value>${empty wf:conf('now') ? timestamp() : wf:conf('now')}</value></property>
         <property><name>mapreduce.input.fileinputformat.inputdir</name><value>${input}</value></property>
         <property><name>mapreduce.output.fileoutputformat.outputdir</name><value>${output}</value></property>
         <property><name>mapred.combiner.class</name><value>org.apache.hadoop.streaming.PipeCombiner</value></property>
@@ -45,6 +46,8 @@
         <property><name>mapreduce.job.ubertask.maxbytes</name><value>2147483648</value></property>
         <property><name>mapreduce.job.reduces</name><value>1</value></property>
         <property><name>mapreduce.job.reduce.slowstart.completedmaps</name><value>1</value></property>
+        <property><name>mapreduce.fileoutputcommitter.marksuccessfuljobs</name><value>true</value></property>
+        <property><name>pathroll.job.copy</name><value>${output}/_pathroll.toml</value></property>
       </configuration>
       <file>pathroll-mapper</file>
       <file>pathroll-reducer</file>

@@ -1,7 +1,10 @@
 //! `pathroll-mapper`: records in, one line for each path prefix out.
 
+mod signals;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 use pathroll_command::alloc::Allocator;
@@ -41,13 +44,18 @@ fn main() -> ExitCode {
 }
 
 fn map(job: &JobOptions, Arguments { files }: &Arguments) -> Result<()> {
-    let (context, output) = (job.context(!terminal::is_terminal()), terminal::standard_output()?);
+    let (context, output) =
+        (job.context(!terminal::is_terminal()), Arc::new(terminal::standard_output()?));
+    // Hadoop drops the lines of a failed task by itself.
+    if !task::is_task() && !terminal::is_terminal() && !matches!(job.plan, Plan::Expand(_)) {
+        signals::poison_on_signal(output.clone())?;
+    }
     let mapper = Mapper::open(&job.plan, files, &context)?;
     match job.plan {
-        Plan::Expand(_) => mapper.expand(&output, job.presentation.header == Some(true)),
-        _ if job.settings.is_on("no-combine") => mapper.write_lines(&output, Combining::None),
-        _ if job.settings.is_on("sorted") => mapper.write_lines(&output, Combining::Whole),
-        _ => mapper.write_lines(&output, Combining::InMemory),
+        Plan::Expand(_) => mapper.expand(&*output, job.presentation.header == Some(true)),
+        _ if job.settings.is_on("no-combine") => mapper.write_lines(&*output, Combining::None),
+        _ if job.settings.is_on("sorted") => mapper.write_lines(&*output, Combining::Whole),
+        _ => mapper.write_lines(&*output, Combining::InMemory),
     }?;
     let counters = &context.counters;
     task::count(&[

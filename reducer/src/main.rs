@@ -53,7 +53,8 @@ fn reduce(job: &JobOptions, Arguments { files }: &Arguments) -> Result<()> {
     } else if task::is_task() {
         format::check_parts(&job.presentation)?;
     }
-    let presentation = Presentation { screen: terminal::screen(), ..job.presentation.clone() };
+    let presentation =
+        Presentation { is_combiner: true, screen: terminal::screen(), ..job.presentation.clone() };
     let arrival = if job.settings.is_on("grouped") { Arrival::Grouped } else { Arrival::Sorted };
     let (context, output) = (job.context(false), terminal::standard_output()?);
     pathroll_reducer::reduce(
@@ -65,6 +66,7 @@ fn reduce(job: &JobOptions, Arguments { files }: &Arguments) -> Result<()> {
     )?;
     // Combiners run any number of times, so their counts would mean nothing.
     if !presentation.partial {
+        task::leave_job(&job.settings.to_string());
         task::count(&[("rows written", context.counters.written.get())]);
     }
     Ok(())

@@ -31,10 +31,10 @@ pub fn reduce(
     output: &dyn Output,
     context: &Context,
 ) -> Result<()> {
-    let input = Input::new(files::list(inputs)?, context);
+    let input = Input::new(files::list_outputs(inputs, context)?, context);
     let (schema, plan) = (merge.schema(&input.sample()?)?, Plan::Merge(merge.clone()));
     write_result((&plan, &schema), presentation, output, context, |sink| {
-        merge_lines(&input, &schema, arrival, sink, context.memory)
+        merge_lines(&input, &schema, arrival, sink, context)
     })
 }
 
@@ -43,7 +43,7 @@ fn merge_lines(
     schema: &Schema,
     arrival: Arrival,
     sink: &dyn Sink,
-    memory: usize,
+    context: &Context,
 ) -> Result<()> {
     let (mut rows, mut block, mut bytes) = (Rows::new(schema), Block::default(), Vec::new());
     let mut order = Order::default();
@@ -55,7 +55,7 @@ fn merge_lines(
         Ok(direction.is_eq())
     };
     let mut write = |rows: &mut Rows, held_back: usize| {
-        rows.check_size(memory)?;
+        rows.check_size(context.memory)?;
         bytes.clear();
         sink.format(rows, rows.keys.len().saturating_sub(held_back), &mut bytes)?;
         sink.write(&bytes)
@@ -68,5 +68,6 @@ fn merge_lines(
         rows.keep_last();
     }
     input.finish()?;
+    rows.tally.check(context)?;
     write(&mut rows, 0)
 }

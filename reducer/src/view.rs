@@ -8,7 +8,7 @@ use pathroll_common::error::Result;
 use pathroll_common::input::files;
 use pathroll_common::output::Output;
 use pathroll_common::plan::{Merge, Presentation};
-use pathroll_common::result::{ResultKind, Shape};
+use pathroll_common::result::{ResultKind, ResultRows, Shape};
 
 use crate::compare::{Changes, Joined, Side, join};
 use crate::format;
@@ -39,7 +39,7 @@ pub fn view(view: &View, output: &dyn Output, context: &Context) -> Result<()> {
         output.refuse_to_replace(files)?;
         StoredResult::open(files.to_vec(), &view.job, depth, context)
     };
-    let new_files = files::list(&view.results)?;
+    let new_files = files::list_outputs(&view.results, context)?;
     let Some(baseline) = &view.baseline else {
         let result = open(&new_files)?;
         let writer =
@@ -51,7 +51,7 @@ pub fn view(view: &View, output: &dyn Output, context: &Context) -> Result<()> {
 
     // Both are taken to be in order, and all starts again if one is not. A pipe cannot be read
     // again, so with one of those, both are sorted at once.
-    let files = [files::list(std::slice::from_ref(baseline))?, new_files];
+    let files = [files::list_outputs(std::slice::from_ref(baseline), context)?, new_files];
     let is_file = |name: &PathBuf| name.as_os_str() != files::STANDARD_INPUT && name.is_file();
     let mut sorts = [!files.iter().flatten().all(is_file); 2];
     loop {
@@ -80,20 +80,25 @@ fn compare(
         bail_data!("--baseline has other groups or measures than the result");
     }
     let shape = Shape { kind: ResultKind::Comparison, ..new.shape().clone() };
+    let join = |wanted: &[bool], take: &mut dyn FnMut(ResultRows) -> Result<()>| match join(
+        sides, &shape, wanted, take,
+    )? {
+        Joined::Whole => old
+            .extent()
+            .check_comparable(new.extent(), presentation.tree.depth)
+            .map(|()| Joined::Whole),
+        unsorted => Ok(unsorted),
+    };
     if is_tree {
         let writer = ResultWriter::new(shape.clone(), presentation, output, context)?;
-        let joined = join(sides, &shape, &writer.wanted_measures(), |rows| writer.take(&rows))?;
+        let joined = join(&writer.wanted_measures(), &mut |rows| writer.take(&rows))?;
         return if joined == Joined::Whole { writer.finish() } else { Ok(()) }.map(|()| joined);
     }
-    let mut changes = Changes::new(
-        &shape,
-        shape.choose(presentation.tree.measure.as_deref())?,
-        &context.temp_dir,
-    );
+    let mut changes = Changes::new(&shape, shape.choose(&presentation.tree)?, &context.temp_dir);
     let writer = ResultWriter::new(changes.shape.clone(), presentation, output, context)?;
     let wanted: Vec<_> =
         (0..shape.measures.len()).map(|measure| measure == changes.measure).collect();
-    let joined = join(sides, &shape, &wanted, |rows| changes.push(rows))?;
+    let joined = join(&wanted, &mut |rows| changes.push(rows))?;
     if joined == Joined::Whole {
         changes.finish(|rows| writer.take(&rows))?;
         writer.finish()?;

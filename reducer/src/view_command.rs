@@ -8,6 +8,7 @@ use pathroll_command::view::{ABOUT, ViewFlags};
 use pathroll_command::{JobKind, JobOptions, terminal};
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
+use pathroll_common::input::files::JOB_COPY;
 use pathroll_common::plan::{Presentation, Screen};
 
 use crate::format;
@@ -27,7 +28,13 @@ pub fn door(program: &str) -> Door {
 
 /// Runs the subcommand with the arguments that follow its name.
 pub fn run(program: &str, arguments: &[OsString]) -> anyhow::Result<()> {
-    Ok(door(program).parse(arguments)?.map_or(Ok(()), |(job, flags)| show(&job, flags))?)
+    let Some((job, flags)) = door(program).parse::<ViewFlags>(arguments)? else { return Ok(()) };
+    // A cluster's output holds its job, which then stands beneath the flags.
+    let copy = flags.results.first().map(|folder| folder.join(JOB_COPY));
+    match copy.filter(|copy| job.file.is_none() && copy.is_file()) {
+        Some(copy) => run(program, &[arguments, &["--job".into(), copy.into()]].concat()),
+        None => Ok(show(&job, flags)?),
+    }
 }
 
 fn show(job: &JobOptions, flags: ViewFlags) -> Result<()> {
@@ -39,7 +46,7 @@ fn show(job: &JobOptions, flags: ViewFlags) -> Result<()> {
         file.filter(|_| flags.format.is_none()).map(format::of_file).transpose()?.flatten();
     let presentation = Presentation {
         format: flags.format.clone().or(by_suffix).or(Some("terminal".to_owned())),
-        header: job.presentation.header.or(Some(true)),
+        header: job.presentation.header.filter(|_| job.file.is_none()).or(Some(true)),
         tree: flags.tree(),
         screen: if file.is_some() { Screen::default() } else { terminal::screen() },
         ..Presentation::default()

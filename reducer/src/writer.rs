@@ -25,8 +25,8 @@ pub fn write_result(
     fill: impl FnOnce(&dyn Sink) -> Result<()>,
 ) -> Result<()> {
     if presentation.partial {
-        fill(&LineWriter { output, counters: &context.counters })?;
-        return output.commit();
+        let writer = LineWriter::new(output, &context.counters, !presentation.is_combiner);
+        return fill(&writer).and_then(|()| writer.finish());
     }
     let writer = ResultWriter::new(Shape::new(plan, schema), presentation, output, context)?;
     fill(&writer)?;

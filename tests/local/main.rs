@@ -1,6 +1,8 @@
 //! The tests that need only this machine.
 
+mod expressions;
 mod fuzz;
+mod guessing;
 mod rank;
 mod rollup;
 mod sketches;

@@ -33,9 +33,9 @@ fn approximate_distinct_has_its_stated_error() {
 
 #[test]
 fn a_quantile_is_within_one_percent() {
-    for_seeds(20, |rng| {
-        let mut values: Vec<_> = (0..rng.usize(129..5000))
-            .map(|_| (rng.f64() - 0.2) * 10_f64.powi(rng.i32(-3..9)))
+    for_seeds(10, |rng| {
+        let mut values: Vec<_> = (0..rng.usize(129..20_000))
+            .map(|_| (rng.f64() - 0.4) * 10_f64.powi(rng.i32(-30..30)))
             .collect();
         let records: String = values.iter().map(|value| format!("{value},/a\n")).collect();
         values.sort_by(f64::total_cmp);

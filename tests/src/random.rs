@@ -121,7 +121,9 @@ impl Dialect {
     /// Leaves nothing to be guessed from a few odd records.
     pub fn options(&self) -> Vec<String> {
         let delimiter = format!("--delimiter={}", self.delimiter);
-        [&delimiter, "--no-header", "--path=2", "--decimal=point"].map(str::to_owned).into()
+        [&delimiter, "--no-header", "--path=2", "--decimal=point", "--quoting=csv"]
+            .map(str::to_owned)
+            .into()
     }
 
     pub fn write(&self, records: &[Record]) -> Vec<u8> {

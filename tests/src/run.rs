@@ -67,20 +67,27 @@ pub fn run(command: &mut Command, input: &[u8]) -> Finished {
     }
 }
 
+/// Runs one of our programs. The same input always gets the same vector instructions, and between
+/// them the inputs get every kind that this processor has.
+fn program(name: &str, first: &[&str], options: &[impl AsRef<OsStr>], input: &[u8]) -> Finished {
+    let level = ["widest", "avx2", "sse4.2", "sse2"][input.len() % 4];
+    run(
+        Command::new(BINARIES.join(name)).env("PATHROLL_SIMD", level).args(first).args(options),
+        input,
+    )
+}
+
 pub fn mapper(options: &[impl AsRef<OsStr>], input: &[u8]) -> Finished {
-    run(Command::new(BINARIES.join("pathroll-mapper")).args(options), input)
+    program("pathroll-mapper", &[], options, input)
 }
 
 pub fn reducer(options: &[impl AsRef<OsStr>], input: &[u8]) -> Finished {
-    run(Command::new(BINARIES.join("pathroll-reducer")).args(options), input)
+    program("pathroll-reducer", &[], options, input)
 }
 
 /// What `run-local.sh` runs, without the time that a shell takes to start.
 pub fn local(options: &[impl AsRef<OsStr>], input: &[u8]) -> Finished {
-    run(
-        Command::new(BINARIES.join("pathroll")).args(["--script", "run-local.sh"]).args(options),
-        input,
-    )
+    program("pathroll", &["--script", "run-local.sh"], options, input)
 }
 
 /// As `LC_ALL=C sort`.

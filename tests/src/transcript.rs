@@ -13,7 +13,8 @@ use crate::Scratch;
 pub fn check(file: &Path) -> usize {
     let written = fs::read_to_string(file).unwrap();
     let scratch = Scratch::default();
-    let mut is_session = file.extension().is_none_or(|suffix| suffix != "md");
+    let is_manual = file.extension().is_some_and(|suffix| suffix == "md");
+    let mut is_session = !is_manual;
     let (mut actual, mut differences, mut commands) = (String::new(), String::new(), 0);
     let mut lines = written.split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {
@@ -27,8 +28,10 @@ pub fn check(file: &Path) -> usize {
             actual += more;
             command += &more[2..];
         }
-        let is_output =
-            |line: &&str| !["$ ", "## ", "```", "\n"].iter().any(|start| line.starts_with(start));
+        let is_output = |line: &&str| {
+            !["$ ", "## ", "```"].iter().any(|start| line.starts_with(start))
+                && (is_manual || *line != "\n")
+        };
         let expected: String = std::iter::from_fn(|| lines.next_if(is_output)).collect();
         let finished = scratch.sh(&format!("exec 2>&1\n{command}"));
         let mut printed = finished.out.to_string();

@@ -26,6 +26,9 @@ impl Tree {
         let is_kept = self.largest(limits);
         for id in (0..is_kept.len()).filter(|&id| is_kept[id]) {
             let mut children = std::mem::take(&mut self.nodes[id].children);
+            let hides_trees = id == 0
+                && self.is_forest
+                && children.iter().any(|&child| !is_kept[child] && self.share(child) > 0.0);
             children.retain(|&child| is_kept[child]);
             children.sort_by_cached_key(|&child| {
                 Reverse(self.nodes[child].amounts[0].total.as_ref().map(Decimal::abs))
@@ -34,7 +37,7 @@ impl Tree {
             let others: Vec<_> =
                 (0..self.measures.len()).map(|measure| self.others(id, measure)).collect();
             if !self.nodes[id].children.is_empty()
-                && others.iter().any(|amount| amount.size() > 0.0)
+                && (hides_trees || others.iter().any(|amount| amount.size() > 0.0))
             {
                 self.push(id, "(others)".to_owned(), NodeKind::Gathered, others);
             }
@@ -80,8 +83,10 @@ impl Tree {
             (&self.nodes[id].amounts[measure], self.sum_of_children(id, measure));
         shown.add(&Amount { total: node.own.clone(), ..Amount::default() });
         let rest = || change(shown.total.as_ref(), node.total.as_ref());
-        let others =
-            Amount { total: self.measures[measure].adds_up.then(rest), ..Amount::default() };
+        let others = Amount {
+            total: (self.measures[measure].adds_up && node.total.is_some()).then(rest),
+            ..Amount::default()
+        };
         Amount { reach: others.size(), ..others }
     }
 }

@@ -22,7 +22,7 @@ const NAME: usize = 24;
 /// Draws the largest nodes of a tree.
 pub fn draw(mut tree: Tree, options: &TreeOptions, screen: Screen) -> String {
     tree.cut(limits(options));
-    let format = match (options.bytes, screen.is_terminal) {
+    let format = match (tree.measures[0].is_size, screen.is_terminal) {
         (true, _) => as_size,
         (false, true) => grouped,
         (false, false) => Decimal::to_string,
@@ -116,7 +116,7 @@ fn branches(tree: &Tree) -> Vec<(String, &Node)> {
 
 /// A share of a sum that has negative parts would mislead.
 fn has_shares(tree: &Tree) -> bool {
-    tree.measures[0].adds_up && !tree.measures[0].has_negatives
+    tree.has_whole(0) && !tree.measures[0].has_negatives
 }
 
 fn headings(tree: &Tree) -> Vec<String> {

@@ -8,7 +8,7 @@ use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, escaped, quote, quote_key, shown};
 use pathroll_common::measure::Answer;
 use pathroll_common::path::{PathRules, path_start};
-use pathroll_common::result::{Presence, ResultKind, repeated};
+use pathroll_common::result::{Presence, ResultKind, Unit, repeated};
 
 use crate::amount::Amount;
 use crate::select::{KeptRow, Level, Selection};
@@ -34,6 +34,9 @@ pub(crate) struct ShownMeasure {
     pub name: String,
     pub adds_up: bool,
     pub has_negatives: bool,
+    pub is_size: bool,
+    /// Whether the job says that it adds up. Its numbers cannot show that it does across trees.
+    is_additive: bool,
 }
 
 /// The largest nodes of a result, each under its parent.
@@ -57,7 +60,9 @@ impl Tree {
         let tops = check_top(levels.list.first(), &shape.paths)?;
         let measure = |&index: &usize| ShownMeasure {
             name: shown(&escaped(shape.measures[index].name.as_bytes())).into_owned(),
-            adds_up: shape.measures[index].answer == Answer::Additive,
+            adds_up: matches!(shape.measures[index].answer, Answer::Additive | Answer::Unknown),
+            is_size: shape.measures[index].unit == Some(Unit::Bytes),
+            is_additive: shape.measures[index].answer == Answer::Additive,
             has_negatives: false,
         };
         let mut tree = Self {
@@ -127,6 +132,11 @@ impl Tree {
         id
     }
 
+    /// Whether a measure has a whole, of which each node is a share.
+    pub(crate) fn has_whole(&self, measure: usize) -> bool {
+        self.measures[measure].adds_up && self.nodes[0].amounts[measure].total.is_some()
+    }
+
     pub(crate) fn sum_of_children(&self, id: usize, measure: usize) -> Amount {
         let mut sum = Amount::default();
         self.nodes[id]
@@ -150,7 +160,7 @@ impl Tree {
             && (has_negatives || !amounts().enumerate().any(is_exceeded));
         (self.measures[measure].adds_up, self.measures[measure].has_negatives) =
             (adds_up, has_negatives);
-        if self.is_forest && !adds_up {
+        if self.is_forest && !(adds_up && self.measures[measure].is_additive) {
             self.nodes[0].amounts[measure] = Amount::default();
         }
         for id in (0..self.nodes.len()).rev() {

@@ -1,6 +1,7 @@
 //! Finds the `hadoop` command, and uses it on files.
 
 use std::env;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -9,11 +10,12 @@ use bstr::ByteSlice;
 use pathroll_common::input::{BlockReader, Sample, files};
 
 /// Where distributions keep the streaming jar, from their home.
-const JAR_FOLDERS: [&str; 5] = [
+const JAR_FOLDERS: [&str; 6] = [
     "share/hadoop/tools/lib",
     "../hadoop-mapreduce",
     "../lib/hadoop-mapreduce",
     "lib/hadoop-mapreduce",
+    "lib/hadoop",
     ".",
 ];
 
@@ -162,10 +164,31 @@ impl Hadoop {
         }
     }
 
-    /// The first whole lines of a file, decompressed.
+    /// What patterns match themselves, without all that is under it.
+    pub fn matches(&self, patterns: &[&str]) -> Result<Vec<Listed>> {
+        Ok(self
+            .fs(&[&["-ls", "-d"], patterns].concat())?
+            .to_str_lossy()
+            .lines()
+            .filter_map(Listed::parse)
+            .collect())
+    }
+
+    /// Writes a small file.
+    pub fn put(&self, path: &str, text: &str) -> Result<()> {
+        let mut command = self.fs_command(&["-put", "-f", "-", path]);
+        let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        child.stdin.take().context("no pipe")?.write_all(text.as_bytes())?;
+        ensure!(child.wait()?.success(), "cannot write {path}");
+        Ok(())
+    }
+
+    /// The first whole lines of a file, as tasks get them. Those go by its suffix alone, whereas
+    /// `-text` would also unpack what it knows by content.
     pub fn head(&self, pattern: &str) -> Result<Vec<u8>> {
+        let action = if is_compressed(pattern) { "-text" } else { "-cat" };
         let mut child = self
-            .fs_command(&["-text", pattern])
+            .fs_command(&[action, pattern])
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()?;
@@ -175,8 +198,15 @@ impl Hadoop {
             drop(reader);
             child.kill().and_then(|()| child.wait())?;
         } else if !child.wait()?.success() {
-            bail!("cannot read {pattern}; hadoop fs -text says why");
+            bail!("cannot read {pattern}; hadoop fs {action} says why");
         }
         Ok(head)
     }
+}
+
+/// Whether Hadoop has a codec for a file's suffix.
+pub fn is_compressed(path: &str) -> bool {
+    [".gz", ".bz2", ".zst", ".deflate", ".lz4", ".snappy", ".lzo"]
+        .iter()
+        .any(|suffix| path.to_lowercase().ends_with(suffix))
 }

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{self, Stdio};
+use std::thread;
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
@@ -10,9 +11,11 @@ use clap::{CommandFactory, Parser};
 use pathroll_command::arguments::{self, Door};
 use pathroll_command::exit::note;
 use pathroll_command::task::literally;
-use pathroll_command::{JobOptions, terminal};
+use pathroll_command::{JobKind, JobOptions, terminal};
+use pathroll_common::input::files::JOB_COPY;
 use pathroll_common::output::Output;
 use pathroll_common::{bail_usage, data_error};
+use pathroll_mapper::source::Needs;
 use pathroll_mapper::source::inventory::{self, Delivery};
 
 use super::client::Hadoop;
@@ -94,11 +97,23 @@ fn submit(
 
     // Otherwise Hadoop's own check serves, which saves a JVM.
     let checked_output = (overwrite || dry_run).then_some(output.as_str());
-    let Survey { files, old_output, sample } = survey(&hadoop, &cluster.input, checked_output)?;
+    let survey = survey(&hadoop, &cluster.input, checked_output)?;
+    if job.kind == JobKind::Merge {
+        survey.refuse_unfinished(&cluster.input)?;
+    }
+    let Survey { files, old_output, sample, .. } = survey;
     match &old_output {
         Some(_) if !overwrite => return refuse_existing(&output),
         Some(old) => refuse_overlap(old, &files, &output)?,
         None => {}
+    }
+    if let Some(now) = job
+        .plan
+        .scan()
+        .and_then(|scan| scan.now)
+        .filter(|_| Needs::of(&job.plan).is_ok_and(|it| it.reads_clock))
+    {
+        job = job.amended(|settings| settings.set("now", now.to_string()))?;
     }
     let job = pin(&job, &sample, &mut cluster)?;
     let replacement = old_output.map(|_| Replacement::of(&output));
@@ -117,7 +132,19 @@ fn submit(
         return print_commands(&hadoop, &shipment, [submit].into_iter().chain(swap));
     }
 
-    let ended = run_aloud(&hadoop, &submit).context("cannot run hadoop")?;
+    // The copy of the job is written while the job runs, so that its JVM adds no time.
+    let (copy, is_wanted) = (format!("{}/{JOB_COPY}", literally(target)), tasks::leaves_copy(&job));
+    let leave_copy = || {
+        if let Some(Err(error)) = is_wanted.then(|| hadoop.put(&copy, &job.settings.to_string())) {
+            note(format_args!("{error}, so view will need the job's options"));
+        }
+    };
+    let ended = thread::scope(|scope| run_aloud(&hadoop, &submit, || _ = scope.spawn(leave_copy)))
+        .context("cannot run hadoop")?;
+    if ended.status.success() && ended.has_no_good_record && ended.has_bad_records {
+        hadoop.fs(&["-rm", "-r", "-f", "-skipTrash", &literally(target)])?;
+        bail!("every record is bad; see pathroll inspect for how the input is read");
+    }
     if !ended.status.success() {
         return if ended.output_exists {
             refuse_existing(target)
@@ -132,25 +159,34 @@ fn submit(
 }
 
 /// What `hadoop jar` did. Its exit codes do not tell: it has 1 for any exception, too.
+#[derive(Default)]
 struct Ended {
     status: process::ExitStatus,
     output_exists: bool,
     was_submitted: bool,
+    has_no_good_record: bool,
+    has_bad_records: bool,
 }
 
 /// Runs `hadoop`, and passes its messages on.
-fn run_aloud(hadoop: &Hadoop, arguments: &[String]) -> Result<Ended> {
+fn run_aloud(hadoop: &Hadoop, arguments: &[String], on_submission: impl Fn()) -> Result<Ended> {
     let mut child =
         hadoop.command().args(arguments).stdout(io::stderr()).stderr(Stdio::piped()).spawn()?;
-    let (mut output_exists, mut was_submitted) = (false, false);
+    let mut ended = Ended::default();
     for line in BufReader::new(child.stderr.take().context("no pipe")?).split(b'\n') {
         let line = line?;
-        output_exists |=
+        ended.output_exists |=
             line.contains_str("Output directory") && line.contains_str("already exists");
-        was_submitted |= line.contains_str("Running job: job_");
+        ended.has_no_good_record |= line.trim() == b"records=0";
+        ended.has_bad_records |=
+            line.trim().strip_prefix(b"bad records=").is_some_and(|count| count != b"0");
+        if !ended.was_submitted && line.contains_str("Running job: job_") {
+            ended.was_submitted = true;
+            on_submission();
+        }
         let _ = io::stderr().write_all(&[&line[..], b"\n"].concat());
     }
-    Ok(Ended { status: child.wait()?, output_exists, was_submitted })
+    Ok(Ended { status: child.wait()?, ..ended })
 }
 
 fn refuse_existing(output: &str) -> Result<()> {

@@ -1,10 +1,12 @@
 //! Runs a job on a cluster: [`hadoop`] submits it at once, and [`oozie`] writes a workflow.
 
 mod client;
-mod pin;
-mod tasks;
 
 mod replacement;
+
+mod tasks;
+
+mod pin;
 mod shipment;
 mod survey;
 

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
-use pathroll_command::JobOptions;
 use pathroll_command::arguments::Door;
+use pathroll_command::{JobOptions, task};
 use pathroll_common::bail_usage;
 use pathroll_common::context::{self, Split};
 use pathroll_common::input::Input;
+use pathroll_common::input::files::JOB_COPY;
 use pathroll_common::plan::ColumnName;
 use pathroll_mapper::source::{Needs, inventory};
 use quick_xml::escape::partial_escape;
@@ -104,7 +105,7 @@ fn prepare(mut job: JobOptions, mut arguments: Arguments) -> Result<()> {
 
 /// A column that the job asks for by a name which only a header could give.
 fn unnamed_column(job: &JobOptions) -> Option<ColumnName> {
-    let named = Needs::of(&job.plan).all.into_iter().find(|column| column.number().is_none());
+    let named = Needs::of(&job.plan).ok()?.all.into_iter().find(|column| column.number().is_none());
     named.filter(|_| !job.settings.has("columns"))
 }
 
@@ -175,7 +176,11 @@ fn action(job: &JobOptions, cluster: &ClusterFlags) -> Result<String> {
         properties.splice(0..0, [class, ("stream.combine.streamprocessor".to_owned(), combiner)]);
     }
     xml += "      </streaming>\n      <configuration>\n";
+    if tasks::leaves_copy(job) {
+        properties.push((task::JOB_COPY.to_owned(), format!("{OUTPUT}/{JOB_COPY}")));
+    }
     let paths = [
+        (task::NOW, "${empty wf:conf('now') ? timestamp() : wf:conf('now')}"),
         ("mapreduce.input.fileinputformat.inputdir", "${input}"),
         ("mapreduce.output.fileoutputformat.outputdir", "${output}"),
     ];

@@ -6,7 +6,7 @@
 use pathroll_command::{JobOptions, Settings};
 use pathroll_common::error::Result;
 use pathroll_common::escape::to_text;
-use pathroll_common::input::{Sample, files};
+use pathroll_common::input::{Sample, binary};
 use pathroll_common::plan::{TupleFields, delimiter_name};
 use pathroll_mapper::source::Needs;
 use pathroll_mapper::{Mapper, PinnedLayout};
@@ -16,17 +16,17 @@ use super::tasks::ClusterFlags;
 /// The job with its layout pinned. If records span lines, files are then kept whole.
 pub fn pin(job: &JobOptions, sample: &Sample, cluster: &mut ClusterFlags) -> Result<JobOptions> {
     let Some(scan) = job.plan.scan() else {
-        files::refuse_binary(&sample.text).map_err(|error| error.in_file(&sample.name))?;
+        binary::refuse(&sample.text, None).map_err(|error| error.in_file(&sample.name))?;
         return job.merge_plan()?.schema(sample).map(|_| job.clone());
     };
-    let layout = pathroll_mapper::pin(scan, &Needs::of(&job.plan), sample)?;
+    let layout = pathroll_mapper::pin(scan, &Needs::of(&job.plan)?, sample)?;
     Mapper::check(&job.plan, &layout.columns).map_err(|error| error.in_file(&sample.name))?;
     cluster.whole_files |= layout.has_long_records;
     job.amended(|settings| write_down(&layout, settings))
 }
 
 fn write_down(
-    PinnedLayout { delimiter, columns, titles, header, .. }: &PinnedLayout,
+    PinnedLayout { delimiter, columns, declared, titles, header, .. }: &PinnedLayout,
     settings: &mut Settings,
 ) {
     let sign = |(column, sign): &(Option<usize>, Vec<u8>)| {
@@ -38,6 +38,14 @@ fn write_down(
     settings.set("decimal", columns.mark.to_string());
     settings.set("currency", columns.currencies.iter().map(sign).collect::<Vec<_>>());
     settings.set("title", titles.iter().map(|title| to_text(title)).collect::<Vec<_>>());
+    if let Some(names) = declared {
+        settings.set("columns", names.join(","));
+        settings.set("no-header", true);
+        settings.remove("header");
+        if !settings.has("comment") {
+            settings.set("comment", "#");
+        }
+    }
     if let Some(header) = header {
         settings.set("header-line", to_text(header));
     }

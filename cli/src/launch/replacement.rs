@@ -6,13 +6,11 @@ use std::process;
 
 use anyhow::{Context, Result};
 use pathroll_command::task::literally;
+use pathroll_common::input::files::SUCCESS;
 
 use super::client::Hadoop;
 
-/// The file that Hadoop writes into an output folder last of all.
-const SUCCESS: &str = "_SUCCESS";
-
-/// The setting that makes Hadoop write that file. Some clusters have it off.
+/// The setting that makes Hadoop write [`SUCCESS`]. Some clusters have it off.
 pub const MARK_SUCCESS: &str = "mapreduce.fileoutputcommitter.marksuccessfuljobs";
 
 /// An existing output, and two free names beside it. Those start with `_`, so that jobs which read

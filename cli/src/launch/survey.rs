@@ -3,18 +3,21 @@
 use std::collections::HashSet;
 use std::thread;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use pathroll_command::task::literally;
 use pathroll_common::bail_usage;
 use pathroll_common::input::Sample;
+use pathroll_common::input::files::{self, JOB_COPY, SUCCESS};
 
-use super::client::{Hadoop, Listed};
+use super::client::{Hadoop, Listed, is_compressed};
 use super::tasks::Volume;
 
 /// What the launcher has learned.
 pub struct Survey {
     /// The files that Hadoop will read.
     pub files: Vec<Listed>,
+    /// Those that it skips.
+    hidden: Vec<Listed>,
     /// What the output holds, if it exists.
     pub old_output: Option<Vec<Listed>>,
     pub sample: Sample,
@@ -24,34 +27,100 @@ pub struct Survey {
 /// a file.
 pub fn survey(hadoop: &Hadoop, inputs: &[String], output: Option<&str>) -> Result<Survey> {
     let first = inputs.first().context("the manifest lists no files")?;
-    let (listed, old_output, head) = thread::scope(|scope| {
+    let patterns: Vec<_> =
+        inputs.iter().filter(|input| literally(input) != **input).map(String::as_str).collect();
+    let (listed, matched, old_output, head) = thread::scope(|scope| {
         let old_output = scope
             .spawn(|| output.map_or(Ok(None), |output| hadoop.list_if_there(&literally(output))));
-        let head = scope.spawn(|| hadoop.head(first));
-        (hadoop.list(inputs), old_output.join().expect("no panic"), head.join().expect("no panic"))
+        let matched = scope
+            .spawn(|| if patterns.is_empty() { Ok(Vec::new()) } else { hadoop.matches(&patterns) });
+        let head = scope.spawn(|| patterns.is_empty().then(|| hadoop.head(first).ok()).flatten());
+        let listed = hadoop.list(inputs);
+        (
+            listed,
+            matched.join().expect("no panic"),
+            old_output.join().expect("no panic"),
+            head.join().expect("no panic"),
+        )
     });
-    let mut hidden: Option<String> = None;
-    let mut files = listed.context("cannot read the input")?;
-    // A folder is listed just before what it holds.
-    files.retain(|entry| {
-        if !hidden.as_ref().is_some_and(|folder| entry.path.starts_with(folder)) {
-            hidden = entry.is_hidden().then(|| format!("{}/", entry.path));
-        }
-        hidden.is_none() && !entry.is_folder
-    });
+    let (hidden, files) = part_hidden(listed.context("cannot read the input")?, &matched?);
+    let mut seen = HashSet::new();
+    if let Some(file) = files.iter().find(|file| !seen.insert(&file.path)) {
+        bail_usage!("--input names {} twice, and it would be counted twice", file.path);
+    } else if let Some(file) = hidden
+        .iter()
+        .find(|file| files.is_empty() && file.size > 0 && !file.path.ends_with(JOB_COPY))
+    {
+        bail!(
+            "there is nothing to read but {}, and Hadoop skips names that start with _ or .",
+            file.path
+        );
+    }
+    let sample = sample(hadoop, &files, (first, head))?;
+    Ok(Survey { files, hidden, old_output: old_output?, sample })
+}
 
-    let (mut head, mut sample) = (head.ok(), Sample { name: first.clone(), ..Sample::default() });
-    for file in files.iter().filter(|file| file.size > 0) {
-        let text = head
-            .take()
-            .filter(|_| file.path == *first)
-            .map_or_else(|| hadoop.head(&literally(&file.path)), Ok)?;
-        sample.extend(0, file.path.clone(), &text);
+/// Parts a listing into the files that Hadoop skips and those that it reads. The listing lacks the
+/// folders that a pattern has `matched`, so they come apart.
+fn part_hidden(mut listed: Vec<Listed>, matched: &[Listed]) -> (Vec<Listed>, Vec<Listed>) {
+    let folders =
+        matched.iter().chain(&listed).filter(|entry| entry.is_folder && entry.is_hidden());
+    let folders: HashSet<_> = folders.map(|folder| folder.path.clone()).collect();
+    let is_in_one =
+        |path: &str| path.match_indices('/').any(|(end, _)| folders.contains(&path[..end]));
+    listed.retain(|entry| !entry.is_folder);
+    listed.into_iter().partition(|file| file.is_hidden() || is_in_one(&file.path))
+}
+
+/// The first lines of the first files. Those of one file may be `known` already.
+fn sample(
+    hadoop: &Hadoop,
+    files: &[Listed],
+    mut known: (&String, Option<Vec<u8>>),
+) -> Result<Sample> {
+    let mut sample = Sample { name: known.0.clone(), ..Sample::default() };
+    // `hadoop fs` cannot name a file that has a colon in its name, although tasks can read it.
+    let has_colon =
+        |file: &Listed| file.path.rsplit('/').next().is_some_and(|name| name.contains(':'));
+    let filled = || files.iter().filter(|file| file.size > 0);
+    for file in filled().filter(|file| !has_colon(file)) {
+        let head = known.1.take().filter(|_| file.path == *known.0);
+        sample.extend(
+            0,
+            file.path.clone(),
+            &head.map_or_else(|| hadoop.head(&literally(&file.path)), Ok)?,
+        );
         if sample.is_enough() {
-            break;
+            return Ok(sample);
         }
     }
-    Ok(Survey { files, old_output: old_output?, sample })
+    match filled().find(|file| has_colon(file)).filter(|_| sample.is_blank()) {
+        Some(file) => bail!(
+            "hadoop fs cannot read {}, since its name has a colon; add a file whose name has none",
+            file.path
+        ),
+        None => Ok(sample),
+    }
+}
+
+impl Survey {
+    /// Fails if the input has parts of a job that did not finish.
+    pub fn refuse_unfinished(&self, inputs: &[String]) -> Result<()> {
+        let finished: HashSet<_> =
+            self.hidden.iter().filter_map(|file| file.path.strip_suffix(SUCCESS)).collect();
+        let is_unfinished = |file: &&Listed| {
+            let (folder, name) =
+                file.path.split_at(file.path.rfind('/').map_or(0, |slash| slash + 1));
+            let is_named = inputs.iter().any(|input| {
+                input.rsplit('/').next().is_some_and(|last| last.starts_with("part-"))
+            });
+            files::is_part(name.as_bytes()) && !finished.contains(folder) && !is_named
+        };
+        self.files
+            .iter()
+            .find(is_unfinished)
+            .map_or(Ok(()), |file| Err(files::unfinished(&file.path).into()))
+    }
 }
 
 /// One file has many spellings: relative, with a host, through a mount table. So a file is known by
@@ -84,10 +153,7 @@ pub fn refuse_overlap(old_output: &[Listed], inputs: &[Listed], output: &str) ->
 }
 
 pub fn volume(files: &[Listed]) -> Volume {
-    const COMPRESSED: [&str; 6] = [".gz", ".bz2", ".zst", ".deflate", ".lz4", ".snappy"];
-    let text = |file: &Listed| {
-        file.size * if COMPRESSED.iter().any(|suffix| file.path.ends_with(suffix)) { 5 } else { 1 }
-    };
+    let text = |file: &Listed| file.size * if is_compressed(&file.path) { 5 } else { 1 };
     let sizes = || files.iter().map(|file| file.size);
     Volume {
         files: files.len() as u64,

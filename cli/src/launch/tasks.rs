@@ -9,6 +9,8 @@ use pathroll_command::{JobKind, JobOptions, exit, task};
 use pathroll_common::bail_usage;
 use pathroll_reducer::format;
 
+use super::replacement::MARK_SUCCESS;
+
 pub const MAPPER: &str = "pathroll-mapper";
 pub const REDUCER: &str = "pathroll-reducer";
 pub const INPUT_FORMAT: &str = "mapred.input.format.class";
@@ -135,6 +137,8 @@ impl ClusterFlags {
             set("mapreduce.job.reduces", &self.reducers.map_or(needed, u64::from));
             // Our mappers write little, so early reducers would only hold containers.
             set("mapreduce.job.reduce.slowstart.completedmaps", &1);
+            // Only that mark tells `merge` and `view` that the parts are all there.
+            set(MARK_SUCCESS, &true);
             if job.presentation.format.as_deref() == Some("jsonl") && !job.presentation.partial {
                 set(task::OUTPUT_SEPARATOR, &'{');
             }
@@ -149,6 +153,11 @@ pub fn commands(job: &JobOptions, source: &str) -> (String, Option<[String; 2]>)
     let reducing =
         [format!("./{REDUCER} --job {source} --partial"), format!("./{REDUCER} --job {source}")];
     (format!("./{MAPPER} --job {source}"), (job.kind != JobKind::Expand).then_some(reducing))
+}
+
+/// Whether the output is one that `view` reads, and so should hold a copy of its job.
+pub fn leaves_copy(job: &JobOptions) -> bool {
+    matches!(job.kind, JobKind::Rollup | JobKind::Merge) && !job.presentation.partial
 }
 
 /// The mapper and the reducer, which are installed beside this program.

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<workflow-app xmlns="uri:oozie:workflow:1.0" name="pathroll">
+<workflow-app xmlns="uri:oozie:workflow:0.5" name="pathroll">
   <parameters>
     <property><name>input</name></property>
     <property><name>output</name></property>
@@ -22,7 +22,7 @@
 
   <action name="pathroll">
     <map-reduce>
-      <resource-manager>${resourceManager}</resource-manager>
+      <job-tracker>${resourceManager}</job-tracker>
       <name-node>${nameNode}</name-node>
       <prepare><delete path="${output}"/></prepare>
 @ACTION@

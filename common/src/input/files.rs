@@ -1,16 +1,19 @@
 //! Finds the input files and opens them as text.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use crate::bail_data;
+use crate::context::Context;
 use crate::error::{Error, IoResultExt, Result};
+use crate::{bail_data, data_error};
 
 /// The name that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
@@ -23,36 +26,117 @@ pub fn is_hidden(name: &[u8]) -> bool {
     matches!(name, [b'_' | b'.', ..])
 }
 
+/// The file that Hadoop writes into an output folder last of all.
+pub const SUCCESS: &str = "_SUCCESS";
+
+/// The file in which a cluster's output holds its job.
+pub const JOB_COPY: &str = "_pathroll.toml";
+
 /// The files named, and those in the folders named; standard input if there are no names.
-pub fn list(names: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub fn list(names: &[PathBuf], context: &Context) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for name in names {
-        if name.as_os_str() == STANDARD_INPUT
-            || !name.metadata().or_fail(|| format!("cannot read {}", name.display()))?.is_dir()
+        if name.as_os_str() != STANDARD_INPUT
+            && name.metadata().or_fail(|| format!("cannot read {}", name.display()))?.is_dir()
         {
+            files.extend(list_folder(name, context)?);
+        } else {
             files.push(name.clone());
-            continue;
-        }
-        let walk =
-            WalkDir::new(name).follow_links(true).sort_by(|a, b| a.file_name().cmp(b.file_name()));
-        for entry in walk
-            .into_iter()
-            .filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name().as_bytes()))
-        {
-            let entry = entry.map_err(|error| {
-                let place = error.path().unwrap_or(name).display().to_string();
-                let cause = error
-                    .into_io_error()
-                    .unwrap_or_else(|| io::Error::other("it links to a folder above it"));
-                Error::io(format_args!("cannot read all of {}: {place}", name.display()), &cause)
-            })?;
-            if !entry.file_type().is_dir() {
-                files.push(entry.into_path());
-            }
         }
     }
+    refuse_repeats(&files)?;
     files.extend(names.is_empty().then(|| STANDARD_INPUT.into()));
     Ok(files)
+}
+
+/// As [`list`], for what a job has written. The parts of a job that never finished are no result.
+pub fn list_outputs(names: &[PathBuf], context: &Context) -> Result<Vec<PathBuf>> {
+    let files = list(names, context)?;
+    let is_unfinished = |file: &&PathBuf| {
+        is_part(file.file_name().unwrap_or_default().as_bytes())
+            && !names.contains(file)
+            && !file.with_file_name(SUCCESS).exists()
+    };
+    match files.iter().find(is_unfinished) {
+        Some(file) => Err(unfinished(&file.display().to_string())),
+        None => Ok(files),
+    }
+}
+
+/// Whether a name is that of a task's output, such as `part-00000` or `part-r-00000`.
+pub fn is_part(name: &[u8]) -> bool {
+    name.starts_with(b"part-") && name.iter().filter(|byte| byte.is_ascii_digit()).count() >= 5
+}
+
+/// The error for a part that has no [`SUCCESS`] beside it.
+pub fn unfinished(part: &str) -> Error {
+    data_error!(
+        "{part} has no {SUCCESS} beside it, so its job may not have finished; if it has, name the parts themselves"
+    )
+}
+
+fn list_folder(folder: &Path, context: &Context) -> Result<Vec<PathBuf>> {
+    let (mut files, mut skipped) = (Vec::new(), Vec::new());
+    let is_read = |entry: &DirEntry| {
+        let is_read = entry.depth() == 0 || !is_hidden(entry.file_name().as_bytes());
+        skipped.extend((!is_read && !is_marker(entry)).then(|| entry.path().to_owned()));
+        is_read
+    };
+    for entry in WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_read)
+    {
+        let entry = entry.map_err(|error| {
+            let place = error.path().unwrap_or(folder).display().to_string();
+            let cause = error
+                .into_io_error()
+                .unwrap_or_else(|| io::Error::other("it links to a folder above it"));
+            Error::io(format_args!("cannot read all of {}: {place}", folder.display()), &cause)
+        })?;
+        files.extend((!entry.file_type().is_dir()).then(|| entry.into_path()));
+    }
+    if let Some(first) = skipped.first() {
+        let others = if skipped.len() > 1 {
+            format!(" and {} more", skipped.len() - 1)
+        } else {
+            String::new()
+        };
+        let note = format!(
+            "skipped {}{others}, as Hadoop skips names that start with _ or .; name such a file to read it",
+            first.display()
+        );
+        if files.is_empty() {
+            bail_data!("{} has nothing else to read: {note}", folder.display());
+        }
+        context.observer.note(&note);
+    }
+    Ok(files)
+}
+
+/// Whether a hidden file holds no records: it is empty, or programs leave it beside their output.
+fn is_marker(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    [SUCCESS, JOB_COPY, ".DS_Store"].contains(&&*name)
+        || name.ends_with(".crc")
+        || entry.metadata().is_ok_and(|about| about.len() == 0)
+}
+
+/// A file that is named twice, or through a link, would be counted twice.
+fn refuse_repeats(files: &[PathBuf]) -> Result<()> {
+    let mut seen = HashMap::new();
+    for file in files.iter().filter(|_| files.len() > 1) {
+        let about = file.metadata().ok().filter(|about| about.is_file() && about.len() > 0);
+        if let Some(first) = about.and_then(|about| seen.insert((about.dev(), about.ino()), file)) {
+            bail_data!(
+                "{} and {} are one file, which would be counted twice; name it once",
+                first.display(),
+                file.display()
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Opens a file, or standard input, as it is stored.
@@ -72,80 +156,7 @@ pub fn widen_pipe(file: &File) {
     let _ = rustix::pipe::fcntl_setpipe_size(file, 1 << 20);
 }
 
-/// The ways in which a file can be compressed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Compression {
-    /// `.gz`
-    Gzip,
-    /// `.bz2`
-    Bzip2,
-    /// `.zst`
-    Zstd,
-}
-
-impl Compression {
-    /// The compression that a file's suffix names. Hadoop goes by the suffix too.
-    pub fn of(name: &Path) -> Option<Self> {
-        match name.extension()?.to_ascii_lowercase().as_bytes() {
-            b"gz" => Some(Self::Gzip),
-            b"bz2" => Some(Self::Bzip2),
-            b"zst" => Some(Self::Zstd),
-            _ => None,
-        }
-    }
-}
-
-/// Decompresses a file if its name says that it is compressed.
-pub fn decompress(name: &Path, stored: impl Read + Send + 'static) -> io::Result<TextStream> {
-    let buffered = |stored| io::BufReader::with_capacity(64 << 10, stored);
-    Ok(match Compression::of(name) {
-        Some(Compression::Gzip) => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(stored))),
-        Some(Compression::Bzip2) => Box::new(bzip2::bufread::MultiBzDecoder::new(buffered(stored))),
-        Some(Compression::Zstd) => Box::new(zstd::Decoder::with_buffer(buffered(stored))?),
-        None => Box::new(stored),
-    })
-}
-
 /// Turns UTF-16 that has its mark into UTF-8. All other bytes pass unchanged.
 pub fn decode(bytes: TextStream) -> TextStream {
     Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
-}
-
-/// Fails if a file that starts with `head` is not text.
-pub fn refuse_binary(head: &[u8]) -> Result<()> {
-    match binary_format(head) {
-        Some(advice) => bail_data!("{advice}"),
-        None => Ok(()),
-    }
-}
-
-/// If `head` starts a known binary format, what that is and what to do.
-fn binary_format(head: &[u8]) -> Option<&'static str> {
-    const EXPORT: &str = "this is a workbook or a zip archive; save or unpack it as CSV";
-    Some(match head {
-        [b'P', b'A', b'R', b'1', 0..=0x1f, ..] => "this is Parquet; export it as CSV or TSV",
-        [b'O', b'R', b'C', rest @ ..] if rest.iter().take(64).any(|&byte| byte < 9) => {
-            "this is ORC; export it as CSV or TSV"
-        }
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => EXPORT,
-        [0x1f, 0x8b, ..] => {
-            "this is gzip; give it as a file whose name ends in .gz, or pipe it through zcat"
-        }
-        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => {
-            "this is bzip2; give it as a file whose name ends in .bz2"
-        }
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => {
-            "this is Zstandard; give it as a file whose name ends in .zst"
-        }
-        [0xfd, b'7', b'z', b'X', b'Z', ..] | [0x04, 0x22, 0x4d, 0x18, ..] => {
-            "this is xz or lz4; decompress it into a pipe"
-        }
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            "this is UTF-16, which Hadoop cannot split into lines; convert it to UTF-8"
-        }
-        [0, _, 0, _, 0, _, ..] | [_, 0, _, 0, _, 0, ..] => {
-            "this is UTF-16 without a byte-order mark, or UTF-32; convert it to UTF-8"
-        }
-        _ => return None,
-    })
 }

@@ -19,35 +19,25 @@ pub fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// Removes the byte-order marks that start a line, and returns the length of what is left.
+/// Removes all byte-order marks, and returns the length of what is left.
 ///
-/// Joining files leaves a mark at the start of each. Every reader of lines gets its text through
-/// here, so no other code has to know of them.
+/// Joining files leaves a mark at the start of each, and `paste` moves it into a line. A mark that
+/// stayed there could start a key, where the next reader would remove it after all. Every reader of
+/// lines gets its text through here, so no other code has to know of them.
 pub(super) fn remove_byte_order_marks(text: &mut [u8]) -> usize {
     const MARK: &[u8] = "\u{feff}".as_bytes();
     let Some(first) = memchr::memchr(MARK[0], text) else { return text.len() };
     let finder = memchr::memmem::Finder::new(MARK);
     // `text[..kept]` is finished, and `text[read..]` is untouched.
     let (mut kept, mut read) = (first, first);
-    loop {
-        let mark = finder.find(&text[read..]).map(|offset| read + offset);
-        let starts_line = |mark: usize| {
-            let before = if mark == read { &text[..kept] } else { &text[..mark] };
-            matches!(before.last(), None | Some(b'\n' | b'\r'))
-        };
-        let (end, next) = match mark {
-            Some(mark) if starts_line(mark) => (mark, mark + MARK.len()),
-            Some(mark) => (mark + MARK.len(), mark + MARK.len()),
-            None => (text.len(), text.len()),
-        };
+    while read < text.len() {
+        let end = finder.find(&text[read..]).map_or(text.len(), |offset| read + offset);
         if kept < read {
             text.copy_within(read..end, kept);
         }
-        (kept, read) = (kept + end - read, next);
-        if mark.is_none() {
-            return kept;
-        }
+        (kept, read) = (kept + end - read, end + MARK.len());
     }
+    kept
 }
 
 #[cfg(test)]
@@ -55,9 +45,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_marks_that_start_a_line_are_removed() {
+    fn marks_are_removed_wherever_they_stand() {
         let mut text = "\u{feff}a\u{feff}\n\u{feff}\u{feff}b\r\u{feff}\u{fffd}".as_bytes().to_vec();
         let len = remove_byte_order_marks(&mut text);
-        assert_eq!(&text[..len], "a\u{feff}\nb\r\u{fffd}".as_bytes());
+        assert_eq!(&text[..len], "a\nb\r\u{fffd}".as_bytes());
     }
 }

@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use super::blocks::{Block, BlockReader, Cut};
-use super::files;
+use super::compression::decompress;
 use super::ledger::{BlockOutcome, Ledger, LineFault};
 use super::lines::lines;
 use super::sample::Sample;
+use super::{binary, files};
 use crate::context::{Context, Observer};
 use crate::data_error;
 use crate::error::{Error, IoResultExt, Result};
@@ -20,6 +21,7 @@ use crate::parallel::{Shared, lock};
 pub struct Input<'a> {
     files: Vec<PathBuf>,
     context: &'a Context,
+    delimiter: Option<u8>,
     pool: Shared<Pool>,
     ledger: Mutex<Ledger>,
 }
@@ -46,7 +48,12 @@ impl<'a> Input<'a> {
         context.observer.input_opened(files.iter().map(size).sum());
         let pool = Shared::<Pool>::default();
         pool.update(|pool| pool.unopened = 0..files.len());
-        Self { files, context, pool, ledger: Mutex::default() }
+        Self { files, context, delimiter: None, pool, ledger: Mutex::default() }
+    }
+
+    /// Lets the text have this byte between its fields, even if it is a control byte.
+    pub fn with_delimiter(self, delimiter: Option<u8>) -> Self {
+        Self { delimiter, ..self }
     }
 
     /// The files, in the order in which they are read.
@@ -69,7 +76,7 @@ impl<'a> Input<'a> {
         let bytes = if stored.metadata().is_ok_and(|about| about.is_file() && about.len() == 0) {
             Box::new(stored)
         } else {
-            files::decompress(name, Observed(stored, self.context.observer.clone()))?
+            decompress(name, Observed(stored, self.context.observer.clone()))?
         };
         // Hadoop has already cut UTF-16 at the wrong bytes, so a task has to refuse it.
         let text = if self.context.split.is_some() { bytes } else { files::decode(bytes) };
@@ -84,7 +91,7 @@ impl<'a> Input<'a> {
             let cannot_read = || format!("cannot read {}", self.name(file));
             let mut reader = self.open(file).or_fail(cannot_read)?;
             let head = reader.peek(Sample::BYTES).or_fail(cannot_read)?;
-            files::refuse_binary(head).map_err(|error| error.in_file(self.name(file)))?;
+            binary::refuse(head, self.delimiter).map_err(|error| error.in_file(self.name(file)))?;
             sample.extend(file, self.name(file), head);
             if !reader.is_used_up() {
                 self.pool.update(|pool| pool.idle.push_back(reader));
@@ -143,7 +150,7 @@ impl<'a> Input<'a> {
         };
         reader.read(block, cut)?;
         if block.number == 0 {
-            files::refuse_binary(block.text().bytes())?;
+            binary::refuse(block.text().bytes(), self.delimiter)?;
         }
         Ok(reader)
     }

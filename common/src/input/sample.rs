@@ -1,6 +1,7 @@
 //! The first lines of an input, from which its layout is inferred.
 
 use super::lines::lines;
+use crate::end_mark::is_end_mark;
 
 /// The first whole lines of an input. They come from several files if the first ones are short.
 #[derive(Clone, Debug, Default)]
@@ -19,7 +20,10 @@ impl Sample {
 
     /// Whether no further file is needed. One line, such as a header alone, shows too little.
     pub fn is_enough(&self) -> bool {
-        lines(&self.text).filter(|line| !line.trim_ascii().is_empty()).nth(1).is_some()
+        lines(&self.text)
+            .filter(|line| !line.trim_ascii().is_empty() && !is_end_mark(line))
+            .nth(1)
+            .is_some()
     }
 
     /// Whether it has nothing but white space.

@@ -28,6 +28,8 @@ pub enum Answer {
     Number,
     /// Text.
     Text,
+    /// Numbers from a stored result whose job is not known. Only they can show that they add up.
+    Unknown,
 }
 
 /// A measure as users and the line format know it.

@@ -10,9 +10,6 @@ use super::state::{CellWriter, Measure};
 use super::values::Values;
 use crate::decimal::{Decimal, write_count};
 
-/// A mean is rounded to this many places, or to those of its values if they have more.
-const PLACES: u32 = 6;
-
 pub static MEAN: MeasureKind = MeasureKind {
     flag: "mean",
     code: 'm',
@@ -54,13 +51,7 @@ impl Measure for Mean {
     }
 
     fn answer(&self, (sum, count): &Self::State) -> Cell {
-        if *count == 0 {
-            return Cell::Missing;
-        }
-        let mut mean = sum.divide(*count, sum.places().max(PLACES));
-        // Zeros beyond the values' own places say nothing.
-        mean.trim(sum.places());
-        Cell::Number(mean)
+        sum.divide(&Decimal::from_count(*count)).into()
     }
 
     fn heap((sum, _): &Self::State) -> usize {

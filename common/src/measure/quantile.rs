@@ -1,6 +1,7 @@
 //! `--quantile`: the values themselves while they are few, then a UDDSketch.
 
 use std::io::Write;
+use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use datasketches::uddsketch::UddSketch;
@@ -20,8 +21,11 @@ const EXACT_VALUES: usize = 128;
 /// Leaves room within the stated 1% for rounding the answer to four digits.
 const RELATIVE_ERROR: f64 = 0.009;
 
-/// Enough for values that span 32 powers of ten; beyond that the error doubles.
-const BUCKETS: u32 = 4096;
+/// Enough for every float of both signs, so that buckets are never joined and the error stays.
+const BUCKETS: u32 = 1 << 18;
+
+/// Where the crate's bytes hold that limit. Format 1 was first written with a limit of 4,096.
+const BUCKETS_FIELD: Range<usize> = 4..8;
 
 /// A bucket with its index, room to grow and a sorted copy. The crate's own estimate cannot be
 /// kept count of, since it grows when a sketch is only read.
@@ -33,11 +37,58 @@ pub static QUANTILE: MeasureKind = MeasureKind {
     argument: Argument::ParameterAndNumber,
     answer: Answer::Number,
     help: "The quantile Q, from 0 to 1: '0.5:size' (approximate: within 1%)",
-    column: |rank| column(Quantile(rank.parse().ok().filter(|rank| (0.0..=1.0).contains(rank))?)),
+    column: |rank| column(Quantile::new(rank)?),
 };
 
+/// Q, times [`Quantile::ONE`]. As a float, 0.29 times 100 would fall just short of 29.
 #[derive(Clone)]
-struct Quantile(f64);
+struct Quantile(u64);
+
+impl Quantile {
+    const ONE: u64 = 10_u64.pow(18);
+
+    fn new(text: &str) -> Option<Self> {
+        let mut scaled = Decimal::parse(text.as_bytes())?;
+        scaled *= &Decimal::from_count(Self::ONE);
+        let whole = scaled.to_string().split('.').next()?.parse().ok();
+        whole.filter(|&scaled| scaled <= Self::ONE).map(Self)
+    }
+
+    /// Where the answer stands among so many sorted values.
+    fn position(&self, count: u64) -> u64 {
+        (u128::from(self.0) * u128::from(count.saturating_sub(1)) / u128::from(Self::ONE)) as u64
+    }
+}
+
+/// Reads a stored sketch, whatever limit on buckets it was made with.
+fn read_sketch(mut bytes: Vec<u8>) -> Option<UddSketch> {
+    let stored = UddSketch::deserialize(&bytes).ok()?;
+    if stored.max_buckets() == BUCKETS {
+        return Some(stored);
+    } else if stored.num_collapses() == 0 {
+        bytes.get_mut(BUCKETS_FIELD)?.copy_from_slice(&BUCKETS.to_le_bytes());
+        return UddSketch::deserialize(&bytes).ok();
+    }
+    // Its buckets were joined, so they are not ours. Its values are read off at even steps.
+    let (count, mut sketch) = (stored.total_weight(), new_sketch());
+    let step = count.div_ceil(1 << 16);
+    let starts: Vec<_> = (0..count).step_by(step as usize).collect();
+    let ranks: Vec<_> = starts.iter().map(|&start| rank(start, count)).collect();
+    for (value, start) in stored.quantiles(&ranks).ok()??.into_iter().zip(starts) {
+        sketch.update_with_weight(value, step.min(count - start));
+    }
+    Some(sketch)
+}
+
+fn new_sketch() -> UddSketch {
+    UddSketch::new(BUCKETS, RELATIVE_ERROR).expect("valid settings")
+}
+
+/// The rank for which a sketch of `count` values answers with the one at `position`. It lies
+/// midway to the next, where rounding cannot move it. A rank of 0 or 1 gets the exact extreme.
+fn rank(position: u64, count: u64) -> f64 {
+    if position == 0 { 0.0 } else { ((position as f64 + 0.5) / (count - 1) as f64).min(1.0) }
+}
 
 #[derive(Clone, Default)]
 struct Sample {
@@ -55,8 +106,7 @@ impl Sample {
     }
 
     fn sketch_all(&mut self) -> &mut UddSketch {
-        let new = || Box::new(UddSketch::new(BUCKETS, RELATIVE_ERROR).expect("valid settings"));
-        let sketch = self.sketch.get_or_insert_with(new);
+        let sketch = self.sketch.get_or_insert_with(|| new_sketch().into());
         self.loose.drain(..).for_each(|value| sketch.update(value));
         sketch
     }
@@ -105,7 +155,7 @@ impl Measure for Quantile {
                 sample.extend(&[value.parse().ok().filter(|value: &f64| value.is_finite())?]);
             }
         } else {
-            let stored = UddSketch::deserialize(&BASE64_STANDARD_NO_PAD.decode(cell).ok()?).ok()?;
+            let stored = read_sketch(BASE64_STANDARD_NO_PAD.decode(cell).ok()?)?;
             sample.sketch_all().merge(&stored).ok()?;
         }
         Some(sample)
@@ -113,9 +163,12 @@ impl Measure for Quantile {
 
     fn answer(&self, sample: &Sample) -> Cell {
         let answer = match (&sample.sketch, sample.loose.len()) {
-            (Some(sketch), _) => sketch.quantile(self.0).ok().flatten().map(four_digits),
+            (Some(sketch), _) => {
+                let count = sketch.total_weight();
+                sketch.quantile(rank(self.position(count), count)).ok().flatten().map(four_digits)
+            }
             (None, 0) => None,
-            (None, count) => Some(sample.loose[(self.0 * (count - 1) as f64) as usize]),
+            (None, count) => Some(sample.loose[self.position(count as u64) as usize]),
         };
         answer.and_then(Decimal::from_f64).into()
     }

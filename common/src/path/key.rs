@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::options::Decode;
 use super::rewrite;
 use super::rules::{HIDDEN, PathRules, Subtree};
 use crate::escape::{self, EMPTY_SEGMENT};
@@ -80,7 +79,7 @@ impl PathRules {
             return false;
         }
         let skipped = usize::from(*first == separator && !self.options.keep_empty);
-        let percent = if self.options.decode == Some(Decode::Percent) { b'%' } else { b'\\' };
+        let percent = if self.options.decodes_segments() { b'%' } else { b'\\' };
         let special = Special { byte: percent, doubled: separator, ..Special::DEFAULT };
         path.slice(skipped, bytes.len()).copy_plain(special, out)
     }
@@ -99,11 +98,8 @@ impl PathRules {
                 decoded.clear();
                 escape::unescape(segment.bytes(), decoded);
                 segment = decoded[..].into();
-            } else if self.options.decode == Some(Decode::Percent)
-                && segment.bytes().contains(&b'%')
-            {
-                segment = rewrite::decode_segment(segment.bytes(), self.options.lowercase, decoded)
-                    .into();
+            } else if self.options.decodes_segments() && segment.bytes().contains(&b'%') {
+                segment = rewrite::decode_segment(segment.bytes(), &self.options, decoded).into();
             }
             self.write_segment(segment, first, out);
             first = false;
@@ -118,7 +114,7 @@ impl PathRules {
         }
         let start = out.len();
         escape::escape(segment, out);
-        let decoded = self.options.escaped || self.options.decode == Some(Decode::Percent);
+        let decoded = self.options.escaped || self.options.decodes_segments();
         if decoded || out[start..] == self.root {
             self.disguise_separators(out, start);
         }

@@ -31,12 +31,22 @@ pub struct PathOptions {
     pub escaped: bool,
 }
 
+impl PathOptions {
+    /// Whether each segment is decoded on its own, after the split.
+    #[inline]
+    pub(super) fn decodes_segments(&self) -> bool {
+        matches!(self.decode, Some(Decode::Percent | Decode::Twice))
+    }
+}
+
 /// The kinds of URL encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Decode {
     /// Each segment is decoded on its own, so that `%2F` stays within it.
     Percent,
+    /// The same, for a URL that was encoded again on its way into a log.
+    Twice,
     /// The whole path is decoded before it is split, and `+` is a space.
     Form,
 }

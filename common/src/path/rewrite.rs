@@ -1,5 +1,7 @@
 //! The options that change a path's text: `--request-line`, `--url`, `--decode`, `--lowercase`.
 
+use std::borrow::Cow;
+
 use bstr::ByteSlice;
 use percent_encoding::percent_decode;
 
@@ -40,13 +42,28 @@ pub fn rewrite<'a>(
 }
 
 /// Undoes percent-encoding after the split, so that `%2F` stays within its segment.
-pub fn decode_segment<'a>(segment: &[u8], fold_case: bool, buffer: &'a mut Vec<u8>) -> &'a [u8] {
+pub fn decode_segment<'a>(
+    segment: &[u8],
+    options: &PathOptions,
+    buffer: &'a mut Vec<u8>,
+) -> &'a [u8] {
     buffer.clear();
-    buffer.extend(percent_decode(segment));
-    if fold_case {
+    options.decode.inspect(|decode| decode.apply(segment, buffer));
+    if options.lowercase {
         lowercase(buffer);
     }
     buffer
+}
+
+impl Decode {
+    /// Appends `text` with this encoding undone.
+    pub fn apply(self, text: &[u8], out: &mut Vec<u8>) {
+        match self {
+            Self::Percent => out.extend(percent_decode(text)),
+            Self::Twice => out.extend(percent_decode(&Cow::from(percent_decode(text)))),
+            Self::Form => decode_form(text, out),
+        }
+    }
 }
 
 fn decode_form(mut text: &[u8], out: &mut Vec<u8>) {

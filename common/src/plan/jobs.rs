@@ -1,10 +1,10 @@
 //! The four jobs, each with all that decides its rows.
 
-use super::column::ColumnName;
-use super::condition::Condition;
 use super::reading::Reading;
 use super::spec::{Group, MeasureSpec};
+use crate::expression::{ColumnName, Condition, Let};
 use crate::path::PathRules;
+use crate::time::Time;
 
 /// What to compute. It is checked, as far as that is possible without the input.
 #[derive(Clone, Debug)]
@@ -36,9 +36,15 @@ impl Plan {
 pub struct Scan {
     /// How bytes become records.
     pub reading: Reading,
+    /// More columns, each computed from those before it.
+    pub lets: Vec<Let>,
+    /// A record is bad unless all of these hold.
+    pub expected: Vec<Condition>,
+    /// What conditions take for `now`. A task has none unless it is given one.
+    pub now: Option<Time>,
     /// A record counts only if all of these hold.
     pub filters: Vec<Condition>,
-    /// Values that conditions see for columns that the input lacks.
+    /// Values for columns that the input lacks.
     pub assumed: Vec<(ColumnName, String)>,
     /// What a key starts with.
     pub groups: Vec<Group>,

@@ -3,16 +3,13 @@
 //! Flags, job files and presets are all lowered to these types once. The code that runs a job
 //! reads nothing else.
 
-mod column;
-mod condition;
 mod jobs;
 mod presentation;
 mod reading;
 mod signature;
 mod spec;
 
-pub use column::ColumnName;
-pub use condition::{Comparand, Comparison, Condition};
+pub use crate::expression::ColumnName;
 pub use jobs::*;
 pub use presentation::*;
 pub use reading::*;

@@ -9,6 +9,8 @@ pub struct Presentation {
     pub header: Option<bool>,
     /// Write lines that can be added up again, and no result.
     pub partial: bool,
+    /// Such lines are those of a combiner, which get no end mark.
+    pub is_combiner: bool,
     /// How ranked rows are numbered.
     pub positions: Positions,
     /// What a tree shows.

@@ -1,6 +1,6 @@
 //! What the user has said of the input's layout. Whatever is left open is inferred from it.
 
-use super::column::ColumnName;
+use crate::expression::ColumnName;
 
 /// The delimiter of a file that has one column: a line end never falls within a line.
 pub const NO_DELIMITER: u8 = b'\n';
@@ -32,10 +32,22 @@ pub struct Reading {
     pub notation: Notation,
     /// Bad records are counted and skipped, and do not end the job.
     pub skip_bad: bool,
+    /// What a row that is labelled as a total is. If that is left open, it is a bad record.
+    pub totals: Option<Totals>,
     /// The inputs are S3 Inventory manifests, which name the columns and the files.
     pub manifest: bool,
     /// A launcher has seen the first lines and filled in all of this, so nothing is inferred.
     pub pinned: bool,
+}
+
+/// What to do with a row that is labelled as a total.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Totals {
+    /// It sums up other rows, so it is dropped.
+    Skip,
+    /// It is a record like any other.
+    Keep,
 }
 
 /// How lines are cut into fields.
@@ -45,6 +57,8 @@ pub struct FieldOptions {
     pub delimiter: Option<u8>,
     /// How a field can hold a delimiter.
     pub quoting: Quoting,
+    /// The user has named that quoting, so quotes are believed even around what looks like records.
+    pub trusts_quotes: bool,
     /// A record is one line, even if a quote is open.
     pub one_line: bool,
     /// Lines that start with this are skipped.
@@ -62,7 +76,7 @@ pub enum Quoting {
     /// In double quotes, within which a quote is doubled.
     #[default]
     Csv,
-    /// In double quotes, within which a backslash protects a quote.
+    /// In double quotes, within which a backslash protects a quote or a backslash.
     Backslash,
     /// It cannot: quotes are plain text.
     None,
@@ -119,6 +133,8 @@ pub enum DecimalMark {
     Point,
     /// 1.234,5
     Comma,
+    /// A point, but `1,250` could be either, and is an error.
+    Presumed,
     /// Each number has to show its own, and one that does not is an error.
     Unproved,
 }

@@ -2,11 +2,12 @@
 //!
 //! Stored signatures depend on every spelling in this file.
 
-use super::column::ColumnName;
 use super::jobs::{Expectation, Merge, PathColumn, Rank, RankedRows, Rollup, Scan};
 use super::spec::MeasureSpec;
 use crate::bail_data;
+use crate::end_mark::is_end_mark;
 use crate::error::Result;
+use crate::expression::{ColumnName, Let};
 use crate::input::{Sample, lines};
 use crate::line::{Digests, Origin, Schema, digest};
 use crate::measure::{Answer, COUNT, top::TOP};
@@ -15,7 +16,8 @@ use crate::path::PathOptions;
 impl Rollup {
     /// The schema of this job's lines, whose numbers carry these currency signs.
     pub fn schema(&self, currencies: &[String]) -> Schema {
-        let arguments: Vec<_> = self.measures.iter().map(MeasureSpec::canonical).collect();
+        let arguments: Vec<_> =
+            self.measures.iter().map(MeasureSpec::canonical).chain(lets(&self.scan)).collect();
         let keys = keys_digest(&self.scan, None);
         let digests =
             Digests { measures: digest(&arguments), keys, currencies: digest(currencies) };
@@ -33,14 +35,19 @@ impl Rank {
         let values: Vec<_> = self.values.iter().map(ColumnName::as_str).collect();
         let parent =
             if let PathColumn::Named(column) = &self.scan.path { Some(column) } else { None };
+        let order = format!("{by} {} {}", self.ascending, values.join(","));
         let digests = Digests {
-            measures: digest(&[format!("{by} {} {}", self.ascending, values.join(","))]),
+            measures: digest(&[order].into_iter().chain(lets(&self.scan)).collect::<Vec<_>>()),
             keys: keys_digest(&self.scan, parent),
             currencies: digest(currencies),
         };
         let parameter = self.top.map(|top| top.to_string()).unwrap_or_default();
         schema_of(&[MeasureSpec { parameter, ..MeasureSpec::bare(&TOP) }], digests)
     }
+}
+
+fn lets(scan: &Scan) -> impl Iterator<Item = String> {
+    scan.lets.iter().map(|Let { name, value }| format!("let {name}={value}"))
 }
 
 fn schema_of(measures: &[MeasureSpec], digests: Digests) -> Schema {
@@ -86,8 +93,9 @@ fn keys_digest(scan: &Scan, group_by_parent: Option<&ColumnName>) -> String {
     ];
     let switches = switches.into_iter().filter(|(_, set)| **set).map(|(name, _)| name.to_owned());
     let values = values.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?)));
-    let groups = (scan.groups.iter())
-        .map(|group| format!("{}({})", group.period.unwrap_or_default().0, group.column));
+    let groups = (scan.groups.iter()).map(|group| {
+        format!("{}({})", group.period.map(|it| it.to_string()).unwrap_or_default(), group.column)
+    });
     digest(&switches.chain(values).chain(groups).collect::<Vec<_>>())
 }
 
@@ -112,7 +120,8 @@ impl Expectation {
 impl Merge {
     /// The schema of the lines that `sample` starts with, unless it contradicts the options.
     pub fn schema(&self, sample: &Sample) -> Result<Schema> {
-        let Some(line) = lines(&sample.text).find(|line| !line.is_empty()) else {
+        let Some(line) = lines(&sample.text).find(|line| !line.is_empty() && !is_end_mark(line))
+        else {
             return Ok(self.schema_of_no_lines());
         };
         let checked = Schema::of_line(line).and_then(|schema| self.check(&schema).map(|()| schema));

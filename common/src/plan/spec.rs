@@ -2,27 +2,24 @@
 
 use std::str::FromStr;
 
-use super::column::ColumnName;
-use super::condition::Condition;
+use crate::expression::{ColumnName, Condition};
 use crate::measure::{Argument, MeasureKind};
-
-/// The periods to group by, each with the length of its ISO form.
-const PERIODS: [(&str, usize); 4] = [("year", 4), ("month", 7), ("day", 10), ("hour", 13)];
+use crate::time::Period;
 
 /// One `--group-by`.
 #[derive(Clone, Debug)]
 pub struct Group {
     /// Where its values are.
     pub column: ColumnName,
-    /// If they are times: the period's name, and how much of an ISO time it keeps.
-    pub period: Option<(&'static str, usize)>,
+    /// If they are times: the period that makes a group.
+    pub period: Option<Period>,
 }
 
 impl Group {
     /// Its name in a header.
     pub fn name(&self) -> String {
         match (self.period, self.column.number()) {
-            (Some((period, _)), _) => period.to_owned(),
+            (Some(period), _) => period.to_string(),
             (None, Some(number)) => format!("group_{number}"),
             (None, None) => self.column.to_string(),
         }
@@ -34,9 +31,7 @@ impl FromStr for Group {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let call = text.trim().strip_suffix(')').and_then(|text| text.split_once('('));
-        let period = call.and_then(|(name, _)| {
-            PERIODS.into_iter().find(|(period, _)| period.eq_ignore_ascii_case(name.trim()))
-        });
+        let period = call.and_then(|(name, _)| name.trim().parse().ok());
         let column = call.filter(|_| period.is_some()).map_or(text, |(_, column)| column);
         Ok(Self { column: column.parse()?, period })
     }
@@ -55,12 +50,21 @@ pub struct MeasureSpec {
     pub condition: Option<Condition>,
     /// The name given by `--as`.
     pub alias: Option<String>,
+    /// Whether `--unit bytes` makes it a size.
+    pub is_size: bool,
 }
 
 impl MeasureSpec {
     /// A measure that reads no column.
     pub fn bare(kind: &'static MeasureKind) -> Self {
-        Self { kind, parameter: String::new(), columns: Vec::new(), condition: None, alias: None }
+        Self {
+            kind,
+            parameter: String::new(),
+            columns: Vec::new(),
+            condition: None,
+            alias: None,
+            is_size: false,
+        }
     }
 
     /// Reads what follows a measure's flag.
@@ -82,17 +86,20 @@ impl MeasureSpec {
             return Err("expected Q:COL with Q from 0 to 1, such as 0.5:3".to_owned());
         }
         let factors = if kind.argument == Argument::Text { 1 } else { 2 };
-        let columns = columns
+        let columns: Vec<ColumnName> = columns
             .into_iter()
             .flat_map(|text| text.splitn(factors, '*'))
             .map(str::parse)
             .collect::<Result<_, _>>()?;
+        let is_constant = |column: &ColumnName| column.as_str().parse::<f64>().is_ok();
+        if matches!(&columns[..], [a, b] if is_constant(a) != is_constant(b)) {
+            return Err("a number beside a name could be a column or a constant; compute it with --let, as in --let 'x = qty * 3' --sum x".to_owned());
+        }
         Ok(Self {
-            kind,
             parameter,
             columns,
             condition: condition.map(str::parse).transpose()?,
-            alias: None,
+            ..Self::bare(kind)
         })
     }
 

@@ -215,7 +215,7 @@ impl KeySet {
         mut found: impl FnMut(usize, Entry),
     ) -> Vec<u32> {
         let (mut hashes, mut offsets) = (vec![0; keys.len()], vec![0; keys.len()]);
-        dispatch!(Level::new(), simd => {
+        dispatch!(crate::simd::level(), simd => {
             for (hash, key) in hashes.iter_mut().zip(keys) {
                 *hash = hasher.hash(key.bytes());
             }
@@ -243,7 +243,7 @@ impl KeySet {
 
     #[inline(always)]
     pub fn find(&self, key: Padded, hash: u32, prefixes: &[u8]) -> Option<Entry<'_>> {
-        let fits = |offset| dispatch!(Level::new(), simd => self.entries.get(offset).is(simd, key, prefixes));
+        let fits = |offset| dispatch!(crate::simd::level(), simd => self.entries.get(offset).is(simd, key, prefixes));
         Some(self.search(hash, fits))
             .filter(|&offset| offset != 0)
             .map(|offset| self.entries.get(offset))

@@ -10,10 +10,11 @@ use pathroll_common::plan::Plan;
 use pathroll_common::strings::Strings;
 use pathroll_common::table::{Table, UNKNOWN};
 
+use super::computed::Computed;
 use super::key::KeyExtractor;
 use super::operand::Operand;
 use super::ranked::RankedEntries;
-use crate::source::{Batch, Columns};
+use crate::source::{Batch, Columns, Needs};
 use crate::value::Fault;
 
 /// Looking a path up as it is written only pays if the table has most paths already. When a batch
@@ -22,7 +23,8 @@ const SKIPPED_BATCHES: u32 = 15;
 
 /// A plan, bound to the columns of a source.
 pub struct Extractor<'a> {
-    pub key: KeyExtractor<'a>,
+    computed: Computed,
+    key: KeyExtractor<'a>,
     operands: Vec<Operand<'a>>,
 }
 
@@ -34,7 +36,8 @@ pub struct Extracted {
     pub keys: Strings,
     /// For each measure, a value for each record.
     pub values: Vec<Values>,
-    wanted: Vec<usize>,
+    /// The records of the batch that these are.
+    pub wanted: Vec<usize>,
     scratch: KeyScratch,
     batches_to_skip: u32,
     /// Whether any key so far has an escape. A path that is spelled like that key is another path.
@@ -44,22 +47,23 @@ pub struct Extracted {
 impl<'a> Extractor<'a> {
     /// Fails if the source lacks a column.
     pub fn new(plan: &'a Plan, columns: &'a Columns) -> Result<Self> {
+        let Some(scan) = plan.scan() else { bail_usage!("merge reads lines, not records") };
+        let (computed, scope) = Computed::new(scan, &Needs::of(plan)?, columns)?;
         let (operands, key) = match plan {
             Plan::Rollup(rollup) => {
-                let operands = rollup
-                    .measures
-                    .iter()
-                    .map(|measure| Operand::new(measure, &rollup.scan, columns));
-                (operands.collect::<Result<_>>()?, KeyExtractor::new(&rollup.scan, columns)?)
+                let operands = rollup.measures.iter().map(|measure| Operand::new(measure, &scope));
+                (operands.collect::<Result<_>>()?, KeyExtractor::new(&scope)?)
             }
             Plan::Rank(rank) => (
-                vec![Operand::Ranked(RankedEntries::new(rank, columns)?)],
-                KeyExtractor::new(&rank.scan, columns)?.by_parent(),
+                vec![Operand::Ranked(RankedEntries::new(rank, &scope)?)],
+                KeyExtractor::new(&scope)?.by_parent(),
             ),
-            Plan::Expand(scan) => (Vec::new(), KeyExtractor::new(scan, columns)?),
-            Plan::Merge(_) => bail_usage!("merge reads lines, not records"),
+            _ if columns.path.is_none() => {
+                bail_usage!("expand rewrites a field, so its --path cannot be a column of --let")
+            }
+            _ => (Vec::new(), KeyExtractor::new(&scope)?),
         };
-        Ok(Self { key, operands })
+        Ok(Self { computed, key, operands })
     }
 
     /// Replaces what `out` holds with some records of a batch. If they are bound for a `table`,
@@ -71,6 +75,7 @@ impl<'a> Extractor<'a> {
         table: Option<&Table>,
         out: &mut Extracted,
     ) -> Result<(), Fault> {
+        let batch = &self.computed.extend(batch);
         out.ids.clear();
         out.keys.truncate(0);
         out.wanted.clear();
@@ -100,7 +105,7 @@ impl<'a> Extractor<'a> {
         table: &Table,
         out: &mut Extracted,
     ) -> Result<(), Fault> {
-        let texts = batch.texts(column, &out.wanted);
+        let texts = batch.texts(column, &out.wanted)?;
         out.ids.resize(texts.len(), UNKNOWN);
         table.recognize(&texts, &mut out.ids);
         if out.has_escapes {

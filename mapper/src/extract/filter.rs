@@ -1,100 +1,116 @@
-//! A condition, bound to the columns of a source.
+//! A condition, bound to the columns of a source, and tried on a batch column by column.
+//!
+//! A filter narrows a list of records. Each part sees only the records that are still undecided,
+//! so in `kind = file and size > 5` the size of other kinds need not be a number.
 
-use std::cmp::Ordering;
-
-use pathroll_common::decimal::Decimal;
+use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
-use pathroll_common::escape::escaped;
-use pathroll_common::plan::{Comparand, Comparison, Condition, Scan};
+use pathroll_common::expression::Condition;
 
-use crate::source::{Batch, Columns};
+use super::comparison::Test;
+use super::scope::Scope;
+use crate::source::Batch;
 use crate::value::Fault;
 
-#[derive(Debug, Default)]
-pub struct Filter {
-    tests: Vec<(Comparison, usize)>,
-    /// Whether a comparison with a value from `--assume` fails.
-    never: bool,
+/// It has no `not`: that is moved into the tests, where a missing value fails either way.
+pub enum Filter {
+    Test(Box<Test>),
+    All(Vec<Filter>),
+    Any(Vec<Filter>),
 }
 
 impl Filter {
-    pub fn new<'a>(
-        conditions: impl IntoIterator<Item = &'a Condition>,
-        scan: &Scan,
-        columns: &Columns,
+    /// Accepts the records of which all `conditions` hold.
+    pub fn new<'c>(
+        conditions: impl IntoIterator<Item = &'c Condition>,
+        scope: &Scope,
     ) -> Result<Self> {
-        let mut filter = Self::default();
-        for mut comparison in conditions.into_iter().flat_map(|condition| condition.0.clone()) {
-            let assumed = scan.assumed.iter().find(|(name, _)| *name == comparison.column);
-            let column = match (columns.index(&comparison.column), assumed) {
-                (Err(_), Some((_, value))) => {
-                    filter.never |= !holds_for_text(&comparison, value.as_bytes());
-                    continue;
-                }
-                (column, _) => column?,
-            };
-            if let Comparand::Text(text) = &mut comparison.value
-                && columns.are_escaped
-            {
-                *text = String::from_utf8_lossy(&escaped(text.as_bytes())).into_owned();
+        conditions
+            .into_iter()
+            .map(|condition| Self::bind(condition, false, scope))
+            .collect::<Result<_>>()
+            .map(Self::All)
+    }
+
+    fn bind(condition: &Condition, is_negated: bool, scope: &Scope) -> Result<Self> {
+        match condition {
+            Condition::Compare(comparison) => {
+                Ok(Self::Test(Test::new(comparison, is_negated, scope)?.into()))
             }
-            filter.tests.push((comparison, column));
+            Condition::Not { rival: Some(name), .. } if scope.named(name.as_str()).is_some() => {
+                bail_usage!(
+                    "a column is named '{name}'; put that name in backticks, or what follows 'not' in brackets"
+                )
+            }
+            Condition::Not { inner, .. } => Self::bind(inner, !is_negated, scope),
+            Condition::All(parts) | Condition::Any(parts) => {
+                let parts = parts
+                    .iter()
+                    .map(|part| Self::bind(part, is_negated, scope))
+                    .collect::<Result<_>>()?;
+                let needs_all = matches!(condition, Condition::All(_)) != is_negated;
+                Ok(if needs_all { Self::All(parts) } else { Self::Any(parts) })
+            }
         }
-        Ok(filter)
     }
 
+    /// Whether it accepts every record without a look.
     pub fn is_empty(&self) -> bool {
-        self.tests.is_empty() && !self.never
+        matches!(self, Self::All(parts) if parts.is_empty())
     }
 
-    /// Drops the records that it does not accept. A record that fails one comparison is spared the
-    /// later ones, so their fields need not be numbers.
+    /// Drops the records that it does not accept.
     pub fn retain(&self, batch: &dyn Batch, records: &mut Vec<usize>) -> Result<(), Fault> {
-        records.truncate(if self.never { 0 } else { records.len() });
-        for (comparison, column) in &self.tests {
-            if let Comparand::Number(value) = &comparison.value {
-                let mut numbers = Vec::new();
-                batch.numbers(*column, records, &mut numbers)?;
-                keep(records, &numbers, |number| {
-                    number.as_ref().is_some_and(|it| comparison.accepts(it.cmp(value)))
-                });
-            } else {
-                let texts = batch.texts(*column, records);
-                keep(records, &texts, |text| holds_for_text(comparison, text.bytes()));
+        match self {
+            _ if records.is_empty() => {}
+            Self::Test(test) if test.is_constant => {
+                let mut first = vec![records[0]];
+                test.retain(batch, &mut first)?;
+                records.truncate(first.len() * records.len());
+            }
+            Self::Test(test) => test.retain(batch, records)?,
+            Self::All(parts) => parts.iter().try_for_each(|part| part.retain(batch, records))?,
+            Self::Any(parts) => {
+                let mut undecided = records.clone();
+                for part in parts {
+                    let accepted = part.accepted(batch, &undecided)?;
+                    remove(&accepted, &mut undecided);
+                }
+                remove(&undecided, records);
             }
         }
         Ok(())
     }
 
+    /// Those of the `wanted` records that it accepts.
+    pub fn accepted(&self, batch: &dyn Batch, wanted: &[usize]) -> Result<Vec<usize>, Fault> {
+        let mut accepted = wanted.to_vec();
+        self.retain(batch, &mut accepted).map(|()| accepted)
+    }
+
     /// Whether it accepts each of the `wanted` records.
     pub fn verdicts(&self, batch: &dyn Batch, wanted: &[usize]) -> Result<Vec<bool>, Fault> {
-        let mut accepted = wanted.to_vec();
-        self.retain(batch, &mut accepted)?;
-        let mut is_accepted = vec![false; wanted.last().map_or(0, |last| last + 1)];
-        accepted.iter().for_each(|&record| is_accepted[record] = true);
+        let is_accepted = marks(&self.accepted(batch, wanted)?, wanted);
         Ok(wanted.iter().map(|&record| is_accepted[record]).collect())
     }
 }
 
-/// Keeps the records whose values pass, without a branch that could be mispredicted.
-#[inline(always)]
-fn keep<T>(records: &mut Vec<usize>, values: &[T], passes: impl Fn(&T) -> bool) {
-    let mut kept = 0;
-    for (at, value) in values.iter().enumerate() {
-        records[kept] = records[at];
-        kept += usize::from(passes(value));
-    }
-    records.truncate(kept);
+/// For each record up to the last of `all`, whether it is among `some`.
+fn marks(some: &[usize], all: &[usize]) -> Vec<bool> {
+    let mut is_marked = vec![false; all.last().map_or(0, |last| last + 1)];
+    some.iter().for_each(|&record| is_marked[record] = true);
+    is_marked
 }
 
-#[inline(always)]
-fn holds_for_text(comparison: &Comparison, text: &[u8]) -> bool {
-    let order = match &comparison.value {
-        Comparand::Number(value) => Decimal::parse(text).map(|number| number.cmp(value)),
-        Comparand::Text(value) => Some(text.iter().cmp(value.as_bytes())),
-        Comparand::Pattern(pattern) => {
-            Some(if pattern.is_match(text) { Ordering::Equal } else { Ordering::Less })
-        }
-    };
-    order.is_some_and(|order| comparison.accepts(order))
+/// Drops `some` from a list of records, without a branch that could be mispredicted.
+pub fn remove(some: &[usize], records: &mut Vec<usize>) {
+    if some.is_empty() {
+        return;
+    }
+    let (is_dropped, mut kept) = (marks(some, records), 0);
+    for at in 0..records.len() {
+        records[kept] = records[at];
+        kept += usize::from(!is_dropped[records[at]]);
+    }
+    records.truncate(kept);
 }

@@ -2,23 +2,30 @@
 
 use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, quote};
+use pathroll_common::expression::Condition;
 use pathroll_common::path::{KeyScratch, MAX_LEVELS, PathFault, PathRules};
-use pathroll_common::plan::Scan;
+use pathroll_common::plan::PathColumn;
 use pathroll_common::simd::Padded;
 use pathroll_common::strings::Strings;
+use pathroll_common::time::{Period, Time};
 
 use super::filter::Filter;
+use super::scope::{Scope, label};
 use super::text::write_text;
-use crate::source::{Batch, Columns, Time};
+use crate::source::{Batch, Columns};
 use crate::value::Fault;
 
 /// A scan, bound to the columns of a source.
 pub struct KeyExtractor<'a> {
     columns: &'a Columns,
     paths: &'a PathRules,
+    /// The column of the path.
+    path: Option<usize>,
+    /// What holds of every good record.
+    expected: Vec<(Filter, &'a Condition)>,
     filter: Filter,
-    /// Each group's column and, if it holds times, how much of them is kept.
-    groups: Vec<(usize, Option<usize>)>,
+    /// Each group's column and, if it holds times, their period.
+    groups: Vec<(usize, Option<Period>)>,
     directories: Option<Filter>,
     /// Whether a key ends in its node's parent, as in `rank`.
     by_parent: bool,
@@ -27,22 +34,32 @@ pub struct KeyExtractor<'a> {
 /// The values of one group for some records.
 enum GroupValues<'b> {
     Texts(Vec<Padded<'b>>),
-    Periods { times: Vec<Option<Time>>, len: usize, column: usize },
+    Periods { times: Vec<Option<Time>>, period: Period, column: usize },
 }
 
 impl<'a> KeyExtractor<'a> {
-    pub fn new(scan: &'a Scan, columns: &'a Columns) -> Result<Self> {
-        let groups = scan
-            .groups
-            .iter()
-            .map(|group| Ok((columns.index(&group.column)?, group.period.map(|(_, len)| len))));
-        let directories = scan.directory_if.as_ref().map(|it| Filter::new([it], scan, columns));
+    pub fn new(scope: &Scope<'a>) -> Result<Self> {
+        let Scope { scan, columns, .. } = *scope;
+        let groups =
+            scan.groups.iter().map(|group| Ok((scope.index(&group.column)?, group.period)));
+        let expected =
+            scan.expected.iter().map(|condition| Ok((Filter::new([condition], scope)?, condition)));
+        let path = match &scan.path {
+            PathColumn::Named(name) if columns.path.is_none() => Some(scope.index(name)?),
+            _ => columns.path,
+        };
         Ok(Self {
             columns,
             paths: &scan.paths,
-            filter: Filter::new(&scan.filters, scan, columns)?,
+            path,
+            expected: expected.collect::<Result<_>>()?,
+            filter: Filter::new(&scan.filters, scope)?,
             groups: groups.collect::<Result<_>>()?,
-            directories: directories.transpose()?,
+            directories: scan
+                .directory_if
+                .as_ref()
+                .map(|it| Filter::new([it], scope))
+                .transpose()?,
             by_parent: false,
         })
     }
@@ -54,12 +71,12 @@ impl<'a> KeyExtractor<'a> {
 
     /// The column whose values are their own keys, if they are spelled like one with no backslash.
     pub fn verbatim_column(&self) -> Option<usize> {
-        let column = match (&self.groups[..], self.columns.path) {
+        let column = match (&self.groups[..], self.path) {
             ([], Some(path)) if self.paths.keeps_keys() && !self.by_parent => path,
             ([(group, None)], None) => *group,
             _ => return None,
         };
-        self.filter.is_empty().then_some(column)
+        (self.filter.is_empty() && self.expected.is_empty()).then_some(column)
     }
 
     /// Appends the key of each record in `wanted`, and drops from there those that have none.
@@ -71,20 +88,27 @@ impl<'a> KeyExtractor<'a> {
         scratch: &mut KeyScratch,
         keys: &mut Strings,
     ) -> Result<(), Fault> {
+        for (filter, condition) in &self.expected {
+            if !filter.accepted(batch, wanted).is_ok_and(|accepted| accepted.len() == wanted.len())
+            {
+                return Err(Fault::bad(format!(
+                    "the record does not fit its format, which expects {condition}; if it has other fields, name them with --columns"
+                )));
+            }
+        }
         self.filter.retain(batch, wanted)?;
         let directories = self
             .directories
             .as_ref()
             .map_or(Ok(Vec::new()), |filter| filter.verdicts(batch, wanted))?;
         let groups = self.groups.iter().map(|&(column, period)| match period {
-            None => Ok(GroupValues::Texts(batch.texts(column, wanted))),
-            Some(len) => {
-                Ok(GroupValues::Periods { times: batch.times(column, wanted)?, len, column })
+            None => Ok(GroupValues::Texts(batch.texts(column, wanted)?)),
+            Some(period) => {
+                Ok(GroupValues::Periods { times: batch.times(column, wanted)?, period, column })
             }
         });
         let groups: Vec<_> = groups.collect::<Result<_, Fault>>()?;
-        let paths =
-            self.columns.path.map_or(Ok(Vec::new()), |column| batch.paths(column, wanted))?;
+        let paths = self.path.map_or(Ok(Vec::new()), |column| batch.paths(column, wanted))?;
 
         let mut kept = 0;
         for at in 0..wanted.len() {
@@ -94,9 +118,9 @@ impl<'a> KeyExtractor<'a> {
                     GroupValues::Texts(texts) => {
                         write_text(texts[at], self.columns.are_escaped, out)?
                     }
-                    &GroupValues::Periods { ref times, len, column } => {
-                        if times[at].is_some_and(|time| time.write_period(len, out).is_none()) {
-                            return Err(no_hour(batch, column, wanted[at]));
+                    &GroupValues::Periods { ref times, period, column } => {
+                        if times[at].is_some_and(|time| time.write_period(period, out).is_none()) {
+                            return too_vague(batch, column, wanted[at], period);
                         }
                     }
                 }
@@ -147,7 +171,7 @@ impl<'a> KeyExtractor<'a> {
 }
 
 #[cold]
-fn no_hour(batch: &dyn Batch, column: usize, record: usize) -> Fault {
-    let text = batch.texts(column, &[record])[0];
-    Fault::bad(format!("{} in column {} has no hour", quote(text.bytes()), column + 1))
+fn too_vague(batch: &dyn Batch, column: usize, record: usize, period: Period) -> Result<(), Fault> {
+    let text = batch.texts(column, &[record])?[0];
+    Err(Fault::bad(format!("{} in {} has no {period}", quote(text.bytes()), label(column))))
 }

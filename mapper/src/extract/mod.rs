@@ -1,8 +1,15 @@
-//! Gets keys and values from the batches of any source.
+//! Gets each record's key and values from a batch of typed columns, whatever their source.
 
-mod filter;
+mod scope;
 mod text;
 
+mod comparison;
+
+mod filter;
+
+mod formula;
+
+mod computed;
 mod key;
 mod ranked;
 
@@ -11,4 +18,3 @@ mod operand;
 mod extractor;
 
 pub use extractor::{Extracted, Extractor};
-pub use key::KeyExtractor;

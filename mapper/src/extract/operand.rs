@@ -2,13 +2,16 @@
 
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
+use pathroll_common::expression::Arithmetic;
 use pathroll_common::measure::{Argument, Values};
-use pathroll_common::plan::{MeasureSpec, Scan};
+use pathroll_common::plan::MeasureSpec;
 
 use super::filter::Filter;
+use super::formula::combine;
 use super::ranked::RankedEntries;
+use super::scope::Scope;
 use super::text::write_text;
-use crate::source::{Batch, Columns};
+use crate::source::Batch;
 use crate::value::Fault;
 
 /// Where a measure's value comes from.
@@ -25,16 +28,16 @@ pub enum Operand<'a> {
 }
 
 impl Operand<'_> {
-    pub fn new(measure: &MeasureSpec, scan: &Scan, columns: &Columns) -> Result<Self> {
+    pub fn new(measure: &MeasureSpec, scope: &Scope) -> Result<Self> {
         let indexes: Vec<_> =
-            measure.columns.iter().map(|column| columns.index(column)).collect::<Result<_>>()?;
+            measure.columns.iter().map(|column| scope.index(column)).collect::<Result<_>>()?;
         Ok(match (measure.kind.argument, &indexes[..], &measure.condition) {
             (Argument::Nothing, ..) => Self::Nothing,
             (Argument::Text, &[column], _) => {
-                Self::Text { column, is_escaped: columns.are_escaped }
+                Self::Text { column, is_escaped: scope.columns.are_escaped }
             }
             (_, &[column], None) => Self::Number(column),
-            (.., condition) => Self::Product(indexes, Filter::new(condition, scan, columns)?),
+            (.., condition) => Self::Product(indexes, Filter::new(condition, scope)?),
         })
     }
 
@@ -53,8 +56,7 @@ impl Operand<'_> {
                 multiply(batch, factors, wanted, &mut values.numbers)
             }
             Self::Product(factors, filter) => {
-                let (mut accepted, mut products) = (wanted.to_vec(), Vec::new());
-                filter.retain(batch, &mut accepted)?;
+                let (accepted, mut products) = (filter.accepted(batch, wanted)?, Vec::new());
                 multiply(batch, factors, &accepted, &mut products)?;
                 let mut places = vec![0; wanted.last().map_or(0, |last| last + 1)];
                 wanted.iter().enumerate().for_each(|(place, &record)| places[record] = place);
@@ -65,7 +67,7 @@ impl Operand<'_> {
                 Ok(())
             }
             &Self::Text { column, is_escaped } => {
-                batch.texts(column, wanted).into_iter().try_for_each(|text| {
+                batch.texts(column, wanted)?.into_iter().try_for_each(|text| {
                     write_text(text, is_escaped, values.texts.open())?;
                     values.texts.close();
                     Ok(())
@@ -92,10 +94,7 @@ fn multiply(
         let mut numbers = Vec::new();
         batch.numbers(column, wanted, &mut numbers)?;
         for (product, factor) in products.iter_mut().zip(&numbers) {
-            match (&mut *product, factor) {
-                (Some(product), Some(factor)) => *product *= factor,
-                _ => *product = None,
-            }
+            combine(Arithmetic::Multiply, product, factor.as_ref())?;
         }
     }
     Ok(())

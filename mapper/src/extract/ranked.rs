@@ -10,10 +10,11 @@ use pathroll_common::plan::{ColumnName, Rank, RankedRows, TupleFields};
 use pathroll_common::simd::Padded;
 use pathroll_common::strings::Strings;
 
+use super::scope::{Scope, label};
 use super::text::write_text;
 use crate::source::{Batch, Columns, NumberStyle};
 use crate::value::Fault;
-use crate::value::bag::tuples;
+use crate::value::bag::Bag;
 
 /// A ranking, bound to the columns of a source.
 pub struct RankedEntries<'a> {
@@ -37,12 +38,13 @@ enum Rows {
 }
 
 impl<'a> RankedEntries<'a> {
-    pub fn new(rank: &Rank, columns: &'a Columns) -> Result<Self> {
+    pub fn new(rank: &Rank, scope: &Scope<'a>) -> Result<Self> {
+        let columns = scope.columns;
         let is_bag = matches!(rank.rows, RankedRows::Bag { .. });
         let width =
             if is_bag { columns.tuple_fields.map(TupleFields::count) } else { columns.count };
         let field = |name: &ColumnName| match name.number() {
-            _ if !is_bag => columns.index(name),
+            _ if !is_bag => scope.index(name),
             Some(number) if width.is_none_or(|width| number <= width) => Ok(number - 1),
             _ => bail_usage!(
                 "'{name}' is no field of the tuples: give a number up to {}, or set --tuple-fields",
@@ -62,9 +64,8 @@ impl<'a> RankedEntries<'a> {
             value_fields.extend(all.clone().skip(usize::from(is_bag || columns.path != Some(0))));
         }
         let first_is_group = !is_bag
-            && (rank.scan.groups.iter()).any(|group| {
-                group.period.is_none() && columns.index(&group.column).ok() == Some(0)
-            });
+            && (rank.scan.groups.iter())
+                .any(|group| group.period.is_none() && scope.index(&group.column).ok() == Some(0));
         let is_from =
             |start: usize| value_fields.iter().copied().eq(start..start + value_fields.len());
         let has_no_ties = matches!(rows, Rows::Bag { by: None, .. });
@@ -83,7 +84,7 @@ impl<'a> RankedEntries<'a> {
         match &self.rows {
             Rows::Records { by } => self.write_records(batch, wanted, *by, entries),
             Rows::Bag { column, by } => {
-                batch.texts(*column, wanted).into_iter().try_for_each(|bag| {
+                batch.texts(*column, wanted)?.into_iter().try_for_each(|bag| {
                     self.write_bag(bag, by.as_ref(), entries.open())?;
                     entries.close();
                     Ok(())
@@ -101,9 +102,10 @@ impl<'a> RankedEntries<'a> {
     ) -> Result<(), Fault> {
         let mut scores = Vec::new();
         batch.numbers(by, wanted, &mut scores)?;
-        let [ties, values] = [&self.tie_fields, &self.value_fields].map(|fields| {
-            fields.iter().map(|&field| batch.texts(field, wanted)).collect::<Vec<_>>()
-        });
+        let texts = |fields: &[usize]| {
+            fields.iter().map(|&field| batch.texts(field, wanted)).collect::<Result<Vec<_>, _>>()
+        };
+        let (ties, values) = (texts(&self.tie_fields)?, texts(&self.value_fields)?);
         for (at, score) in scores.iter().enumerate() {
             self.write_score(score.as_ref(), by, entries.open())?;
             self.write_fields(
@@ -125,7 +127,8 @@ impl<'a> RankedEntries<'a> {
         let no_bag =
             || Fault::bad(format!("{} is no bag such as {{(a,b),(c,d)}}", quote(bag.bytes())));
         let mut fields = Vec::new();
-        for (tuple, position) in tuples(bag).ok_or_else(no_bag)?.zip(0..) {
+        let parsed = Bag::new(bag).ok_or_else(no_bag)?;
+        for (tuple, position) in parsed.tuples().zip(0..) {
             let (width, most) = match self.columns.tuple_fields {
                 Some(TupleFields::Exactly(width)) => (width, width + 1),
                 Some(TupleFields::Greedy(width)) => (width, width),
@@ -135,11 +138,11 @@ impl<'a> RankedEntries<'a> {
                 )),
             };
             fields.clear();
-            fields.extend(tuple.split(b',', most));
+            fields.extend(parsed.fields(tuple.clone(), most));
             if fields.len() != width {
                 return Err(Fault::bad(format!(
                     "the tuple {} does not have {width} fields; Pig does not escape commas, but with --tuple-fields the last field may hold them",
-                    quote(tuple.bytes())
+                    quote(&bag.bytes()[tuple])
                 )));
             }
             match by {
@@ -168,8 +171,8 @@ impl<'a> RankedEntries<'a> {
     ) -> Result<(), Fault> {
         let missing = || {
             Fault::bad(format!(
-                "column {} has no number to rank by; choose the column with --by",
-                by + 1
+                "{} has no number to rank by; choose the column with --by",
+                label(by)
             ))
         };
         write_score(score.ok_or_else(missing)?, self.ascending, out);

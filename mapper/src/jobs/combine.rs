@@ -17,16 +17,17 @@ pub fn fill(
 ) -> Result<()> {
     let work = || {
         let (mut table, mut chunk) = (collector.table(), source.chunk());
-        let (mut extracted, mut count) = (Extracted::default(), 0);
+        let (mut extracted, mut count, mut kept) = (Extracted::default(), 0, 0);
         while chunk.refill() {
             chunk.read(&mut |batch, records| {
                 extractor.extract(batch, records.clone(), Some(&table), &mut extracted)?;
-                count += records.len();
+                (count, kept) = (count + records.len(), kept + extracted.wanted.len());
                 table.add(&mut extracted.ids, &extracted.keys, &extracted.values);
                 Ok(collector.flush_if_full(&mut table)?)
             })?;
         }
         context.counters.records.add(count);
+        context.counters.kept.add(kept);
         collector.keep(table);
         Ok(())
     };

@@ -6,38 +6,34 @@ use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::output::Output;
 use pathroll_common::parallel::Spool;
-use pathroll_common::path::{KeyScratch, PathRules};
-use pathroll_common::strings::Strings;
+use pathroll_common::path::PathRules;
 
 use super::threads;
-use crate::extract::KeyExtractor;
+use crate::extract::{Extracted, Extractor};
 use crate::source::{Chunk, Source};
 
 pub fn write(
     source: &dyn Source,
-    keys: &KeyExtractor,
+    extractor: &Extractor,
     paths: &PathRules,
     output: &dyn Output,
     context: &Context,
 ) -> Result<()> {
     threads::write_in_order(source, context, output, || {
-        let (mut wanted, mut scratch, mut written) =
-            (Vec::new(), KeyScratch::default(), Strings::default());
+        let mut extracted = Extracted::default();
         let mut prefixes = Prefixes::default();
         move |chunk: &dyn Chunk, out: &mut Spool| {
             chunk.read(&mut |batch, records| {
-                wanted.clear();
-                wanted.extend(records.clone());
-                written.truncate(0);
-                keys.write(batch, &mut wanted, &mut scratch, &mut written)?;
+                extractor.extract(batch, records.clone(), None, &mut extracted)?;
                 let mut lines = 0;
-                for (&record, key) in wanted.iter().zip(written.iter()) {
+                for (&record, key) in extracted.wanted.iter().zip(extracted.keys.iter()) {
                     let key = &key[..key.len() - usize::from(PathRules::is_hidden(key))];
                     let mut nodes = prefixes.of(key, paths);
                     lines += nodes.len();
                     batch.write_copies(record, key, &mut nodes, out)?;
                 }
                 context.counters.records.add(records.len());
+                context.counters.kept.add(extracted.wanted.len());
                 context.counters.written.add(lines);
                 Ok(())
             })

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use pathroll_common::bail_usage;
 use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::input::{Input, files};
@@ -12,6 +11,7 @@ use pathroll_common::output::Output;
 use pathroll_common::path::PathRules;
 use pathroll_common::plan::{Plan, Rank, Rollup};
 use pathroll_common::table::{Collector, Overflow, Sink};
+use pathroll_common::{bail_data, bail_usage};
 
 use super::{combine, expand, merge, threads, uncombined};
 use crate::extract::Extractor;
@@ -51,12 +51,12 @@ impl<'a> Mapper<'a> {
             | Plan::Rank(Rank { scan, .. })
             | Plan::Expand(scan) => scan,
             Plan::Merge(merge) => {
-                let input = Input::new(files::list(inputs)?, context);
+                let input = Input::new(files::list_outputs(inputs, context)?, context);
                 let schema = Some(merge.schema(&input.sample()?)?);
                 return Ok(Self { plan, context, input: OpenInput::Lines(input.into()), schema });
             }
         };
-        let request = Request { inputs, scan, needs: Needs::of(plan), context };
+        let request = Request { inputs, scan, needs: Needs::of(plan)?, context };
         let source = source::open(&request)?;
         Self::check(plan, source.columns())?;
         let signs = source.columns().currency_signs(&request.needs.amounts);
@@ -94,13 +94,13 @@ impl<'a> Mapper<'a> {
 
     /// Gives the sink each key once, in order, with all that counts on it.
     pub fn aggregate(&self, sink: &dyn Sink) -> Result<()> {
-        self.collect(Overflow::Spill, sink)
+        self.collect(Overflow::Spill, sink).and_then(|()| self.check_outcome())
     }
 
     /// Writes lines for the reducer.
     pub fn write_lines(&self, output: &dyn Output, combining: Combining) -> Result<()> {
         let Self { plan, context, .. } = *self;
-        let sink = LineWriter { output, counters: &context.counters };
+        let sink = LineWriter::new(output, &context.counters, false);
         let written = match (combining, self.source()) {
             (Combining::None, Some(source)) => {
                 let extractor = Extractor::new(plan, source.columns())?;
@@ -119,7 +119,7 @@ impl<'a> Mapper<'a> {
         if written.is_err() && context.counters.written.get() > 0 && context.split.is_none() {
             let _ = output.write(FAILED);
         }
-        written.and_then(|()| output.commit())
+        written.and_then(|()| self.check_outcome()).and_then(|()| sink.finish())
     }
 
     /// Writes each record once for each prefix of its path; first the input's `header`, if wanted.
@@ -131,8 +131,25 @@ impl<'a> Mapper<'a> {
             output.write(&[line, b"\n"].concat())?;
         }
         let extractor = Extractor::new(self.plan, source.columns())?;
-        expand::write(source, &extractor.key, &scan.paths, output, self.context)?;
+        expand::write(source, &extractor, &scan.paths, output, self.context)?;
+        self.check_outcome()?;
         output.commit()
+    }
+
+    /// An empty result needs a reason. A task cannot tell, since it sees only its own split.
+    fn check_outcome(&self) -> Result<()> {
+        let Context { counters, observer, split, .. } = self.context;
+        match (counters.records.get(), counters.kept.get(), counters.bad_records.get()) {
+            _ if split.is_some() || self.source().is_none() => {}
+            (0, _, 1..) => {
+                bail_data!("every record is bad; see pathroll inspect for how the input is read")
+            }
+            (1.., 0, _) => {
+                observer.note("no record is left after --where, --under and --min-depth");
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// The rules by which a key also counts on those above it. Stored lines are rolled up already.

@@ -1,10 +1,13 @@
 //! `merge`: adds up the lines of stored results, in whatever order they come.
 
+use std::sync::Mutex;
+
 use pathroll_common::context::Context;
+use pathroll_common::end_mark::Tally;
 use pathroll_common::error::Result;
 use pathroll_common::input::{Block, Input, whole_lines};
 use pathroll_common::line::Schema;
-use pathroll_common::parallel;
+use pathroll_common::parallel::{self, lock};
 use pathroll_common::rows::Rows;
 use pathroll_common::table::Collector;
 
@@ -15,6 +18,7 @@ pub fn fill(
     collector: &Collector,
     context: &Context,
 ) -> Result<()> {
+    let tally = Mutex::new(Tally::default());
     let work = || {
         let (mut table, mut rows, mut block) =
             (collector.table(), Rows::new(schema), Block::default());
@@ -25,9 +29,11 @@ pub fn fill(
             table.absorb(&rows);
             collector.flush_if_full(&mut table)?;
         }
+        lock(&tally).add(rows.tally);
         collector.keep(table);
         Ok(())
     };
     parallel::on_threads(collector.threads(), || work().inspect_err(|_| input.abandon()))?;
-    input.finish()
+    input.finish()?;
+    lock(&tally).check(context)
 }

@@ -30,6 +30,7 @@ pub fn write(
             chunk.read(&mut |batch, records| {
                 extractor.extract(batch, records.clone(), None, &mut extracted)?;
                 context.counters.records.add(records.len());
+                context.counters.kept.add(extracted.wanted.len());
                 let mut lines =
                     Lines::new(schema, &extracted.values, extracted.keys.len(), context);
                 for (key, record) in extracted.keys.iter().zip(0..) {
@@ -83,7 +84,11 @@ impl<'a> Lines<'a> {
         for (column, records) in self.rows.columns.iter_mut().zip(&self.records) {
             column.merge(&**records, &self.pairs);
         }
-        self.context.counters.written.add(self.rows.encode(self.pairs.len(), &mut out.bytes));
+        self.context.counters.written.add(self.rows.encode(
+            self.pairs.len(),
+            false,
+            &mut out.bytes,
+        ));
         self.rows.clear();
         self.pairs.clear();
         out.flush_if_full()

@@ -5,6 +5,7 @@ use pathroll_common::escape::to_text;
 use pathroll_common::plan::{ColumnName, DecimalMark, TupleFields};
 use pathroll_common::{bail_usage, suggest};
 
+use crate::value::ValueKind;
 use crate::value::number::NumberStyle;
 
 /// What the records of a source hold.
@@ -14,6 +15,8 @@ pub struct Columns {
     pub names: Vec<Vec<u8>>,
     /// How many there are. An input with no lines does not say, and then any column will do.
     pub count: Option<usize>,
+    /// What the first records hold in each, as far as the job has to know.
+    pub kinds: Vec<ValueKind>,
     /// The one that holds the path.
     pub path: Option<usize>,
     /// Whether texts come with the escapes of our own results.
@@ -34,6 +37,7 @@ impl Columns {
         Self {
             names,
             count,
+            kinds: Vec::new(),
             path: None,
             are_escaped: false,
             mark: DecimalMark::Point,
@@ -76,6 +80,21 @@ impl Columns {
                 bail_usage!("no column is named '{column}'; {advice}")
             }
         }
+    }
+
+    /// Whether a column has this name.
+    pub fn has(&self, name: &ColumnName) -> bool {
+        self.names.iter().any(|known| known == name.as_str().as_bytes())
+    }
+
+    /// The name that a word may be a mistyping of.
+    pub fn nearest(&self, word: &str) -> Option<&str> {
+        suggest::nearest(word, self.names.iter().filter_map(|name| str::from_utf8(name).ok()))
+    }
+
+    /// What the first records hold in a column. Where none were seen, that is any text.
+    pub fn kind(&self, index: usize) -> ValueKind {
+        self.kinds.get(index).copied().unwrap_or(ValueKind::Text)
     }
 
     /// How to read the numbers in a column, where they are written as text.

@@ -13,7 +13,7 @@ pub mod inventory;
 
 use pathroll_common::error::Result;
 
-pub use crate::value::{Fault, number::NumberStyle, time::Time};
+pub use crate::value::{Fault, ValueKind, number::NumberStyle};
 pub use columns::Columns;
 pub use needs::Needs;
 pub use traits::{Batch, Chunk, Description, Finding, Request, Source, Take};

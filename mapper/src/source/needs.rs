@@ -1,67 +1,168 @@
 //! The columns that a job's plan asks for.
 
 use bstr::ByteSlice;
+use pathroll_common::bail_usage;
+use pathroll_common::error::Result;
+use pathroll_common::expression::{Comparand, Condition, Expression, Let};
 use pathroll_common::measure::Argument;
-use pathroll_common::plan::{
-    ColumnName, Comparand, PathColumn, Plan, Rank, RankedRows, Scan, Surplus, TupleFields,
-};
+use pathroll_common::plan::{ColumnName, PathColumn, Plan, Rank, RankedRows, Surplus, TupleFields};
 
-/// The columns that a job reads, and as what. A source can skip the others, and can take these as
-/// clues to its layout.
-#[derive(Clone, Debug, Default)]
+/// The most parts that a job's expressions may have, once each `--let` is written out wherever it
+/// is used. A chain of them could otherwise double the work at each step.
+const MAX_PARTS: usize = 20_000;
+
+/// The columns of its source that a job reads, and as what. A source can skip the others, and can
+/// take these as clues to its layout.
+#[derive(Clone, Debug)]
 pub struct Needs {
     /// All columns that are asked for.
     pub all: Vec<ColumnName>,
     /// Those whose numbers are added or ranked.
     pub amounts: Vec<ColumnName>,
-    /// Those that a condition compares with a number.
+    /// Those that a condition compares with a number or with another column.
     pub compared: Vec<ColumnName>,
+    /// Those that a condition compares with a word or a text.
+    pub matched: Vec<ColumnName>,
+    /// Words in conditions, which are columns if the source has such names.
+    pub possible: Vec<ColumnName>,
+    /// The column of the path. It is absent if the job computes its paths.
+    pub path: PathColumn,
     /// The column of a Pig bag, and the fields of its tuples if the options say.
     pub bag: Option<(ColumnName, Option<TupleFields>)>,
     /// Whether every other column is read too, as far as records have them.
     pub whole_rows: bool,
+    /// For each `--let`, whether the job uses it.
+    pub lets: Vec<bool>,
+    /// Whether a condition counts from `now`.
+    pub reads_clock: bool,
+    parts: usize,
+}
+
+/// What a column is read as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Text,
+    Amount,
+    Compared,
+    Matched,
+    Possible,
 }
 
 impl Needs {
     /// What a plan asks for.
-    pub fn of(plan: &Plan) -> Self {
-        let mut needs = Self::default();
-        let Some(scan) = plan.scan() else { return needs };
+    pub fn of(plan: &Plan) -> Result<Self> {
+        let (all, amounts, compared, matched, possible) = Default::default();
+        let lets = plan.scan().map_or(&[][..], |scan| &scan.lets);
+        let mut needs = Self {
+            all,
+            amounts,
+            compared,
+            matched,
+            possible,
+            path: PathColumn::Absent,
+            bag: None,
+            whole_rows: false,
+            lets: vec![false; lets.len()],
+            reads_clock: false,
+            parts: 0,
+        };
+        let Some(scan) = plan.scan() else { return Ok(needs) };
+        needs.path = scan.path.clone();
         if let PathColumn::Named(column) = &scan.path {
-            needs.all.push(column.clone());
+            needs.add(column, Role::Text, lets);
+            if lets.iter().any(|definition| definition.name == *column) {
+                needs.path = PathColumn::Absent;
+            }
         }
-        needs.all.extend(scan.groups.iter().map(|group| group.column.clone()));
-        let mut conditions = Vec::new();
+        scan.groups.iter().for_each(|group| needs.add(&group.column, Role::Text, lets));
         match plan {
             Plan::Rollup(rollup) => {
                 for measure in &rollup.measures {
-                    needs.all.extend_from_slice(&measure.columns);
-                    if measure.kind.argument != Argument::Text {
-                        needs.amounts.extend_from_slice(&measure.columns);
-                    }
-                    conditions.extend(&measure.condition);
+                    let role = if measure.kind.argument == Argument::Text {
+                        Role::Text
+                    } else {
+                        Role::Amount
+                    };
+                    measure.columns.iter().for_each(|column| needs.add(column, role, lets));
+                    measure
+                        .condition
+                        .iter()
+                        .for_each(|condition| needs.add_condition(condition, lets));
                 }
             }
             Plan::Rank(rank) => needs.add_ranked(rank),
             Plan::Expand(_) | Plan::Merge(_) => {}
         }
-        let Scan { filters, directory_if, .. } = scan;
-        for comparison in
-            conditions.into_iter().chain(filters).chain(directory_if).flat_map(|it| &it.0)
-        {
-            needs.all.push(comparison.column.clone());
-            if matches!(comparison.value, Comparand::Number(_)) {
-                needs.compared.push(comparison.column.clone());
+        let conditions = scan.filters.iter().chain(&scan.expected).chain(&scan.directory_if);
+        conditions.for_each(|condition| needs.add_condition(condition, lets));
+        if needs.parts > MAX_PARTS {
+            bail_usage!(
+                "with each --let written out, the conditions and expressions pass the limit of {MAX_PARTS} parts"
+            );
+        }
+        Ok(needs)
+    }
+
+    /// Adds a column, or all that it is computed from if it is among the `lets`.
+    fn add(&mut self, column: &ColumnName, role: Role, lets: &[Let]) {
+        self.parts += 1;
+        if let Some(at) = lets.iter().rposition(|definition| definition.name == *column) {
+            self.lets[at] = true;
+            let role = if role == Role::Possible { Role::Compared } else { role };
+            return self.add_expression(&lets[at].value, role, &lets[..at]);
+        }
+        let list = match role {
+            Role::Possible => return self.possible.push(column.clone()),
+            Role::Text => None,
+            Role::Amount => Some(&mut self.amounts),
+            Role::Compared => Some(&mut self.compared),
+            Role::Matched => Some(&mut self.matched),
+        };
+        list.into_iter().chain([&mut self.all]).for_each(|list| list.push(column.clone()));
+    }
+
+    fn add_expression(&mut self, expression: &Expression, role: Role, lets: &[Let]) {
+        self.parts += 1;
+        match expression {
+            _ if self.parts > MAX_PARTS => {}
+            Expression::Null | Expression::Number(_) | Expression::Text(_) => {}
+            Expression::Column(column) => self.add(column, role, lets),
+            Expression::Arithmetic(_, sides) => {
+                let role = if role == Role::Amount { role } else { Role::Compared };
+                sides.iter().for_each(|side| self.add_expression(side, role, lets));
+            }
+            Expression::If(condition, sides) => {
+                self.add_condition(condition, lets);
+                sides.iter().for_each(|side| self.add_expression(side, role, lets));
+            }
+            Expression::Period(_, time) => self.add_expression(time, Role::Text, lets),
+        }
+    }
+
+    fn add_condition(&mut self, condition: &Condition, lets: &[Let]) {
+        for comparison in condition.comparisons() {
+            let role = match &comparison.value {
+                Comparand::Number(_) | Comparand::Column(_) => Role::Compared,
+                Comparand::Quoted(_) | Comparand::Bare(_) => Role::Matched,
+                Comparand::Pattern(_) | Comparand::Now(_) => Role::Text,
+            };
+            self.add(&comparison.column, role, lets);
+            match &comparison.value {
+                Comparand::Column(other) => self.add(other, Role::Compared, lets),
+                Comparand::Bare(word) => {
+                    word.parse().iter().for_each(|other| self.add(other, Role::Possible, lets))
+                }
+                Comparand::Now(_) => self.reads_clock = true,
+                _ => {}
             }
         }
-        needs
     }
 
     fn add_ranked(&mut self, rank: &Rank) {
         match &rank.rows {
             RankedRows::Records { by } => {
-                self.all.extend(rank.values.iter().chain([by]).cloned());
-                self.amounts.push(by.clone());
+                rank.values.iter().for_each(|column| self.add(column, Role::Text, &rank.scan.lets));
+                self.add(by, Role::Amount, &rank.scan.lets);
             }
             RankedRows::Bag { column, fields, .. } => {
                 self.all.push(column.clone());

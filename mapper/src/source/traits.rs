@@ -9,11 +9,11 @@ use pathroll_common::error::Result;
 use pathroll_common::parallel::Spool;
 use pathroll_common::plan::Scan;
 use pathroll_common::simd::Padded;
+use pathroll_common::time::Time;
 
 use super::columns::Columns;
 use super::needs::Needs;
 use crate::value::Fault;
-use crate::value::time::Time;
 
 /// What a job asks of a source.
 #[derive(Clone)]
@@ -68,10 +68,10 @@ pub trait Chunk: Send {
     fn read(&self, take: Take) -> Result<()>;
 }
 
-/// A few hundred records. Each method reads one column of the `wanted` ones.
+/// A few hundred records. Each method reads one column of the `wanted` ones, which ascend.
 pub trait Batch {
     /// The values as text.
-    fn texts(&self, column: usize, wanted: &[usize]) -> Vec<Padded<'_>>;
+    fn texts(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault>;
 
     /// The values as paths. A source may know that some text is none.
     fn paths(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault>;

@@ -1,6 +1,7 @@
 //! Numbers as people and spreadsheets write them: `1,250.00`, `1.250,00 €`, `($5)`.
 
 use bstr::ByteSlice;
+use iso_currency::Currency;
 use pathroll_common::decimal::{Decimal, MAX_DIGITS};
 use pathroll_common::escape::quote;
 use pathroll_common::plan::DecimalMark;
@@ -64,9 +65,15 @@ impl NumberStyle {
         first_fault
     }
 
+    /// Whether a number as programs write it, such as `1.250`, means what it does to them.
+    #[inline]
+    pub fn reads_plainly(&self) -> bool {
+        matches!(self.mark, DecimalMark::Point | DecimalMark::Presumed)
+    }
+
     #[inline]
     fn read_any(&self, text: &[u8]) -> Result<Option<Decimal>, Fault> {
-        match (self.mark == DecimalMark::Point).then(|| Decimal::parse_small(text)) {
+        match self.reads_plainly().then(|| Decimal::parse_small(text)) {
             Some(plain @ Some(_)) => Ok(plain),
             _ => self.read_formatted(text),
         }
@@ -81,19 +88,20 @@ impl NumberStyle {
             return Err(self.complain(text, None));
         };
         let value = match self.mark {
-            DecimalMark::Unproved => {
-                match (written.value(DecimalMark::Point), written.value(DecimalMark::Comma)) {
-                    (Some(point), Some(comma)) if point != comma => {
-                        return Err(Fault::doubt(format!(
-                            "{} in column {} is {point} or {comma}; say which with --decimal point or --decimal comma",
-                            quote(text),
-                            self.index + 1
-                        )));
-                    }
-                    (point, comma) => point.or(comma),
-                }
+            DecimalMark::Point | DecimalMark::Comma => written.value(self.mark),
+            DecimalMark::Presumed if !written.figures.contains(&b',') => {
+                written.value(DecimalMark::Point)
             }
-            mark => written.value(mark),
+            mark => match (written.value(DecimalMark::Point), written.value(DecimalMark::Comma)) {
+                (Some(point), Some(comma)) if point != comma => {
+                    return Err(Fault::doubt(format!(
+                        "{} in column {} is {point} or {comma}; say which with --decimal point or --decimal comma",
+                        quote(text),
+                        self.index + 1
+                    )));
+                }
+                (point, comma) => point.or(comma.filter(|_| mark == DecimalMark::Unproved)),
+            },
         };
         if value.is_none() || (!written.currency.is_empty() && written.currency != self.currency) {
             return Err(self.complain(text, Some(written)));
@@ -105,6 +113,10 @@ impl NumberStyle {
     fn complain(&self, text: &[u8], written: Option<NumberParts>) -> Fault {
         let problem = match written {
             Some(written) if written.value(self.mark).is_some() => match &self.currency[..] {
+                [] if !is_known_currency(written.currency) => format!(
+                    "has a unit that is no currency; if all numbers are in it, give --currency {}",
+                    quote(written.currency)
+                ),
                 [] => format!(
                     "has a currency sign, but the first numbers had none; allow it with --currency {}",
                     quote(written.currency)
@@ -163,10 +175,19 @@ pub struct NumberParts<'a> {
 impl<'a> NumberParts<'a> {
     pub fn dissect(text: &'a [u8]) -> Option<Self> {
         let is_figure = |byte: &u8| matches!(byte, b'0'..=b'9' | b'.' | b',');
-        let (start, end) =
-            (text.iter().position(is_figure)?, text.iter().rposition(is_figure)? + 1);
+        let Some(start) = text.iter().position(is_figure) else {
+            return Self::accounting_zero(text);
+        };
+        let end = text.iter().rposition(is_figure)? + 1;
         let mut written = Self { negative: false, currency: b"", figures: &text[start..end] };
         let (mut before, mut after) = (&text[..start], &text[end..]);
+        // In `1.250,-` the dash stands for no cents.
+        if !text[end - 1].is_ascii_digit() {
+            after = ["--", "-", "–", "—"]
+                .iter()
+                .find_map(|dash| after.strip_prefix(dash.as_bytes()))
+                .unwrap_or(after);
+        }
         if matches!((before, after), (b"" | b"-", b"")) {
             return Some(Self { negative: start > 0, ..written });
         }
@@ -190,6 +211,12 @@ impl<'a> NumberParts<'a> {
             }
         }
         (signs + usize::from(opens) <= 1).then_some(written)
+    }
+
+    /// A spreadsheet's accounting format writes zero as a dash beside the currency: `$ -`.
+    fn accounting_zero(mut text: &'a [u8]) -> Option<Self> {
+        let is_zero = strip(&mut text, &[b"-", "–".as_bytes()]) && is_known_currency(text);
+        is_zero.then_some(Self { negative: false, currency: text, figures: b"0" })
     }
 
     /// The value if `mark` is the decimal mark, and all else is in its place.
@@ -232,6 +259,16 @@ impl<'a> NumberParts<'a> {
         Decimal::parse(&plain[..len])
     }
 
+    /// Whether it has thousands and nothing between them, as `1234` has.
+    pub fn is_ungrouped(&self) -> bool {
+        self.figures.len() > 3 && self.figures.iter().all(u8::is_ascii_digit)
+    }
+
+    /// Whether it has a point and no currency sign, as a program writes a fraction.
+    pub fn is_plain_fraction(&self) -> bool {
+        self.currency.is_empty() && self.figures.contains(&b'.')
+    }
+
     /// The decimal mark, if only one makes this a number.
     pub fn proved_mark(&self) -> Option<DecimalMark> {
         match (self.value(DecimalMark::Point), self.value(DecimalMark::Comma)) {
@@ -255,7 +292,14 @@ fn strip(affix: &mut &[u8], marks: &[&[u8]]) -> bool {
     rest.is_some()
 }
 
-/// A currency's symbol or code, and not a unit such as `K`, `MB` or `%`, which would scale the number.
+/// Whether a sign is certainly a currency. Three capitals may also be a unit: `5 MIO`, `5 PCS`.
+pub fn is_known_currency(sign: &[u8]) -> bool {
+    let is_code = sign.iter().all(u8::is_ascii_uppercase);
+    is_currency(sign)
+        && (!is_code || sign.to_str().is_ok_and(|code| Currency::from_code(code).is_some()))
+}
+
+/// What may be a currency's symbol or code, and not a unit such as `K`, `MB` or `%`, which would scale the number.
 fn is_currency(sign: &[u8]) -> bool {
     const WORDS: [&str; 8] = ["kr", "zł", "Kč", "Ft", "lei", "Rp", "円", "元"];
     let is_symbol = |symbol| matches!(symbol, '$' | '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20cf}');

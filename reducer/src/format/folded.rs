@@ -55,7 +55,7 @@ fn open(shape: &Shape, presentation: &Presentation) -> Result<Box<dyn Renderer>>
         }
         _ => bail_usage!("only a roll-up can be folded; give --format tsv, csv or jsonl"),
     }
-    let measure = shape.choose(presentation.tree.measure.as_deref())?;
+    let measure = shape.choose(&presentation.tree)?;
     Ok(Box::new(Folded { shape: shape.clone(), measure, deepest: Deepest::new(0).into() }))
 }
 
@@ -107,7 +107,7 @@ impl Folded {
         let [own, below, total] =
             [SELF, DESCENDANTS, TOTAL].map(|cell| rows.number(row, self.measure, cell));
         if let (Some(own), Some(below), total) = (own?, below?, total?)
-            && measure.answer == Answer::Additive
+            && matches!(measure.answer, Answer::Additive | Answer::Unknown)
             && change(Some(own), total) == *below
             && !(own.is_negative() || below.is_negative())
         {

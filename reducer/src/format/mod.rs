@@ -16,7 +16,7 @@ mod tsv;
 use std::path::Path;
 
 use pathroll_common::error::Result;
-use pathroll_common::input::files::Compression;
+use pathroll_common::input::Compression;
 use pathroll_common::plan::{Plan, Presentation};
 use pathroll_common::result::Shape;
 use pathroll_common::{bail_usage, suggest};

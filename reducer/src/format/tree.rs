@@ -4,7 +4,7 @@ use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::output::Output;
 use pathroll_common::plan::Presentation;
-use pathroll_common::result::{ResultRows, Shape};
+use pathroll_common::result::{ResultRows, Shape, Unit};
 use pathroll_view::{Selection, Tree, page, terminal};
 
 use super::renderer::{Format, Renderer};
@@ -52,10 +52,14 @@ impl Drawing {
         if !shape.kind.has_paths() {
             bail_usage!("only a roll-up can be drawn as a tree; give --format tsv, csv or jsonl");
         }
-        let chosen = shape.choose(presentation.tree.measure.as_deref())?;
+        let chosen = shape.choose(&presentation.tree)?;
         measures.retain(|&measure| measure != chosen);
         measures.insert(0, chosen);
-        let selection = Selection::new(shape, measures, presentation.tree.depth);
+        let mut shape = shape.clone();
+        if presentation.tree.bytes {
+            shape.measures[chosen].unit.get_or_insert(Unit::Bytes);
+        }
+        let selection = Selection::new(&shape, measures, presentation.tree.depth);
         Ok(Box::new(Self { selection, presentation: presentation.clone(), draw }))
     }
 }

@@ -8,23 +8,24 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::json;
 use pathroll_common::measure::Cell;
-use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 /// A field as escaped text. A missing value is empty.
 pub type Field<'a> = Cow<'a, [u8]>;
 
 /// How rows are stored.
-#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
     Tsv,
-    JsonLines,
+    /// Every line has to have members of these names.
+    JsonLines(Vec<String>),
 }
 
 impl Syntax {
     pub fn of(line: &[u8]) -> Self {
         if line.starts_with(b"{\"") && !line.trim_end().contains(&b'\t') {
-            Self::JsonLines
+            let members: serde_json::Map<_, _> = serde_json::from_slice(line).unwrap_or_default();
+            Self::JsonLines(members.into_iter().map(|(name, _)| name).collect())
         } else {
             Self::Tsv
         }
@@ -32,11 +33,11 @@ impl Syntax {
 
     /// Replaces `fields` with those of a line.
     #[inline]
-    pub fn split<'a>(self, line: &'a [u8], fields: &mut Vec<Field<'a>>) -> Result<()> {
+    pub fn split<'a>(&self, line: &'a [u8], fields: &mut Vec<Field<'a>>) -> Result<()> {
         fields.clear();
-        if self == Self::JsonLines {
+        if let Self::JsonLines(names) = self {
             let mut parser = serde_json::Deserializer::from_slice(line);
-            let parsed = parser.deserialize_map(Members(fields)).and_then(|()| parser.end());
+            let parsed = parser.deserialize_map(Members(fields, names)).and_then(|()| parser.end());
             return parsed.map_err(|error| data_error!("{error}"));
         }
         let mut start = 0;
@@ -59,7 +60,7 @@ pub fn cell(field: &[u8]) -> Cell {
 }
 
 /// Gathers the values of a JSON object. Numbers stay as they are written, so they stay exact.
-struct Members<'a, 'f>(&'f mut Vec<Field<'a>>);
+struct Members<'a, 'f>(&'f mut Vec<Field<'a>>, &'f [String]);
 
 impl<'a> Visitor<'a> for Members<'a, '_> {
     type Value = ();
@@ -69,7 +70,17 @@ impl<'a> Visitor<'a> for Members<'a, '_> {
     }
 
     fn visit_map<Map: MapAccess<'a>>(self, mut members: Map) -> Result<(), Map::Error> {
-        while let Some((IgnoredAny, value)) = members.next_entry::<_, &RawValue>()? {
+        while let Some((name, value)) = members.next_entry::<&RawValue, &RawValue>()? {
+            let is_name = |expected: &String| {
+                name.get().trim_matches('"') == expected
+                    || serde_json::from_str::<String>(name.get())
+                        .is_ok_and(|name| name == *expected)
+            };
+            if !self.1.get(self.0.len()).is_some_and(is_name) {
+                return Err(Error::custom(format!(
+                    "the first row has no {name} there, so this is another result"
+                )));
+            }
             self.0.push(match value.get() {
                 "null" => Field::default(),
                 text if text.starts_with('"') => {

@@ -5,7 +5,7 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{escaped, quote, unescaped};
 use pathroll_common::input::lines;
-use pathroll_common::measure::{Answer, MEASURES};
+use pathroll_common::measure::Answer;
 use pathroll_common::plan::{MeasureSpec, Merge};
 use pathroll_common::result::{MeasureInfo, ResultKind, SCOPES, Shape, TOTAL};
 use pathroll_common::{bail_data, data_error};
@@ -29,7 +29,7 @@ pub fn layout(sample: &[u8], job: &Merge) -> Result<StoredLayout> {
     let mut lines: Vec<_> = lines(sample).filter(|line| !line.is_empty()).collect();
     let syntax = lines.first().map_or(Syntax::Tsv, |line| Syntax::of(line));
     let header = match syntax {
-        Syntax::JsonLines => Some(member_names(lines[0])?),
+        Syntax::JsonLines(_) => Some(member_names(lines[0])?),
         // Sorting a result moves its header.
         Syntax::Tsv => {
             lines.iter().position(|line| is_header(line)).map(|at| lines.remove(at).to_vec())
@@ -76,7 +76,9 @@ fn count_columns(names: &[Field], row: Option<&[Field]>, job: &Merge) -> Result<
     let Some(first) = Some(names).filter(|names| !names.is_empty()).or(row) else {
         return Ok((job.groups.len(), job.measures.len().max(1)));
     };
-    if first.last().is_some_and(|last| last.starts_with(b"@1")) {
+    if first.last().is_some_and(|last| {
+        matches!(last[..], [b'@', b'1' | b'2', ..] | [b'@', b'e', b'n', b'd', b':', ..])
+    }) {
         bail_data!("these are lines for the reducer; make a result of them with merge");
     }
     let is_path = |&at: &usize| first[at].starts_with(b"/") && (first.len() - at) % 3 == 1;
@@ -98,26 +100,21 @@ fn count_columns(names: &[Field], row: Option<&[Field]>, job: &Merge) -> Result<
     }
 }
 
-/// A measure, from its name in the header, the job's options and its first total.
+/// A measure, from its name in the header, the job's options and its first total. Nothing is
+/// assumed from a name: `max_size` may be a sum.
 fn describe(
     index: usize,
     name: Option<String>,
     spec: Option<&MeasureSpec>,
     total: Option<&Field>,
 ) -> MeasureInfo {
-    let answer = match spec {
-        Some(spec) => spec.kind.answer,
-        None if total.is_some_and(|cell| Decimal::decode(cell).is_none()) => Answer::Text,
-        None => name.as_deref().and_then(answer_by_name).unwrap_or(Answer::Additive),
-    };
     let name =
         name.or(spec.map(MeasureSpec::name)).unwrap_or_else(|| format!("measure_{}", index + 1));
-    MeasureInfo { name, answer }
-}
-
-/// A name such as `mean_size` starts with its measure's flag.
-fn answer_by_name(name: &str) -> Option<Answer> {
-    let flags = format!("{}-", name.replace('_', "-"));
-    let kinds = MEASURES.iter().filter(|kind| flags.starts_with(&format!("{}-", kind.flag)));
-    kinds.max_by_key(|kind| kind.flag.len()).map(|kind| kind.answer)
+    match spec {
+        Some(spec) => MeasureInfo::new(name, spec.kind, Some(spec)),
+        None if total.is_some_and(|cell| Decimal::decode(cell).is_none()) => {
+            MeasureInfo { name, answer: Answer::Text, unit: None }
+        }
+        None => MeasureInfo { name, answer: Answer::Unknown, unit: None },
+    }
 }

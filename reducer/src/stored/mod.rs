@@ -1,5 +1,6 @@
 //! Reads a stored result back as typed rows: TSV with or without a header, or JSON lines.
 
+mod extent;
 mod fields;
 
 mod infer;

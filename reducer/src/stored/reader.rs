@@ -1,6 +1,7 @@
 //! Reads the rows of a stored result in batches.
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use pathroll_common::bail_data;
 use pathroll_common::context::Context;
@@ -8,11 +9,12 @@ use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, quote};
 use pathroll_common::input::{Block, Input, whole_lines};
 use pathroll_common::measure::{Answer, Cell};
-use pathroll_common::parallel;
+use pathroll_common::parallel::{self, lock};
 use pathroll_common::plan::Merge;
-use pathroll_common::result::{ResultRows, SCOPES, Shape};
+use pathroll_common::result::{DESCENDANTS, ResultRows, SCOPES, Shape, change};
 
-use super::fields::{Field, cell};
+use super::extent::Extent;
+use super::fields::{Field, Syntax, cell};
 use super::infer::{self, StoredLayout, is_header};
 
 /// A stored result that is open.
@@ -22,6 +24,7 @@ pub struct StoredResult<'a> {
     is_empty: bool,
     /// Rows further than this below the top are skipped.
     max_depth: usize,
+    extent: Mutex<Extent>,
 }
 
 impl<'a> StoredResult<'a> {
@@ -39,6 +42,7 @@ impl<'a> StoredResult<'a> {
         Ok(Self {
             input,
             layout,
+            extent: Mutex::default(),
             is_empty: sample.is_blank(),
             max_depth: max_depth.unwrap_or(usize::MAX),
         })
@@ -46,6 +50,11 @@ impl<'a> StoredResult<'a> {
 
     pub fn shape(&self) -> &Shape {
         &self.layout.shape
+    }
+
+    /// The levels of the rows that were read.
+    pub fn extent(&self) -> Extent {
+        *lock(&self.extent)
     }
 
     /// Whether the rows of another result can be compared with these, cell by cell.
@@ -68,11 +77,18 @@ impl<'a> StoredResult<'a> {
         parallel::on_threads(threads, || {
             let mut block = Block::default();
             while self.input.next(&mut block, &whole_lines) {
-                let (mut rows, mut fields) = (ResultRows::new(self.shape()), Vec::new());
-                if self
-                    .input
-                    .each_line(&block, |line| self.push(line, &mut fields, wanted, &mut rows))
-                {
+                let (mut rows, mut fields, mut extent) =
+                    (ResultRows::new(self.shape()), Vec::new(), Extent::default());
+                let end = block.text().bytes().as_ptr_range().end;
+                if self.input.each_line(&block, |line| {
+                    self.push(
+                        (line, line.as_ptr_range().end == end),
+                        &mut fields,
+                        wanted,
+                        (&mut rows, &mut extent),
+                    )
+                }) {
+                    lock(&self.extent).merge(extent);
                     take(rows).inspect_err(|_| self.input.abandon())?;
                 }
             }
@@ -84,16 +100,21 @@ impl<'a> StoredResult<'a> {
     #[inline]
     fn push<'l>(
         &self,
-        line: &'l [u8],
+        (line, is_unended): (&'l [u8], bool),
         fields: &mut Vec<Field<'l>>,
         wanted: &[bool],
-        rows: &mut ResultRows,
+        (rows, extent): (&mut ResultRows, &mut Extent),
     ) -> Result<()> {
         let StoredLayout { syntax, header, shape: Shape { groups, measures, paths, .. } } =
             &self.layout;
         // Each part file has its own header.
-        if header.as_ref().map_or_else(|| is_header(line), |header| header == line) {
-            return Ok(());
+        if is_header(line) {
+            return match header {
+                Some(first) if first != line => {
+                    bail_data!("{} is the header of another result", quote(line))
+                }
+                _ => Ok(()),
+            };
         }
         syntax.split(line, fields)?;
         if fields.len() != groups.len() + 1 + SCOPES.len() * measures.len() {
@@ -108,9 +129,15 @@ impl<'a> StoredResult<'a> {
                 "the path {} does not start with /; give the job's --separator and --reverse",
                 quote(path)
             );
-        } else if paths.depth(path).is_none_or(|depth| depth > self.max_depth) {
-            return Ok(());
+        } else if is_unended && matches!(syntax, Syntax::Tsv) && !is_provably_whole(cells) {
+            bail_data!("{} has no line end, and its last number may be cut short", quote(line));
         }
+        let Some(depth) = paths.depth(path).filter(|&depth| depth <= self.max_depth) else {
+            return Ok(());
+        };
+        extent.add(depth, || {
+            cells.chunks(SCOPES.len()).any(|cells| !matches!(&cells[DESCENDANTS][..], b"" | b"0"))
+        });
 
         for group in &fields[..groups.len()] {
             rows.keys.open().extend(group.iter().chain(&[JOIN]));
@@ -131,4 +158,14 @@ impl<'a> StoredResult<'a> {
         }
         Ok(())
     }
+}
+
+/// Editors may drop a file's last line end, but so does a cut. The last total is whole if it follows
+/// from the two cells before it.
+fn is_provably_whole(cells: &[Field]) -> bool {
+    let Some([own, below, total]) = cells.last_chunk() else { return false };
+    let number = |field: &Field| cell(field).number().cloned();
+    let adds_up = number(total).is_some()
+        && number(below) == Some(change(number(own).as_ref(), number(total).as_ref()));
+    adds_up || (below.is_empty() && total == own) || (own.is_empty() && total == below)
 }

@@ -21,7 +21,7 @@ pub fn draw(mut tree: Tree, options: &TreeOptions) -> String {
     });
     let nodes: Vec<_> = tree.walk().map(|(id, depth)| (&tree.nodes[id], depth)).collect();
     let measures = tree.measures.iter().enumerate().map(|(index, measure)| {
-        json!({"name": measure.name, "addsUp": measure.adds_up, "hasNegatives": measure.has_negatives, "isSize": options.bytes && index == 0})
+        json!({"name": measure.name, "addsUp": tree.has_whole(index), "hasNegatives": measure.has_negatives, "isSize": measure.is_size})
     });
     let data = json!({
         "measures": measures.collect::<Value>(),

@@ -1,11 +1,13 @@
 //! Scanned records as a batch of typed columns.
 
+use bumpalo::Bump;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
 use pathroll_common::parallel::Spool;
 use pathroll_common::path::PathRules;
 use pathroll_common::simd::Padded;
+use pathroll_common::time::Time;
 
 use super::copies;
 use super::layout::Layout;
@@ -13,17 +15,18 @@ use super::scan::Records;
 use crate::source::traits::Batch;
 use crate::value::Fault;
 use crate::value::number::is_missing;
-use crate::value::time::Time;
 
 pub struct TextBatch<'a> {
     pub records: &'a Records<'a>,
     pub layout: &'a Layout,
     pub paths: &'a PathRules,
+    /// Holds the fields whose true text is not as it is written.
+    pub arena: Bump,
 }
 
 pub fn totals_fault(line: &[u8]) -> Fault {
     Fault::bad(format!(
-        "{} is a row of totals, which would count every record twice; if it is a record, start its path with the separator",
+        "{} looks like a row of totals, which would count records twice; give --totals skip to drop such rows, or --totals keep to count them",
         quote(line)
     ))
 }
@@ -32,21 +35,52 @@ impl TextBatch<'_> {
     /// A record with no path counts on the root, but a spreadsheet's sum row would count all twice.
     #[cold]
     fn check_pathless(&self, line: &[u8]) -> Result<(), Fault> {
-        let recognizer = self.layout.recognizer();
-        if recognizer.has_total_label(line) || recognizer.recognize(line, true).is_some() {
-            return Err(totals_fault(line));
+        if self.layout.recognizer().has_total_label(line) {
+            Err(totals_fault(line))
+        } else {
+            Ok(())
         }
-        Ok(())
+    }
+
+    /// The true text of a field that stands in quotes which backslashes protect.
+    #[cold]
+    fn unescaped(&self, mut field: &[u8]) -> Padded<'_> {
+        let mut text = Vec::new();
+        while let Some(&byte) = field.first() {
+            let (byte, len) = match field {
+                [b'\\', next @ (b'"' | b'\\'), ..] => (*next, 2),
+                [b'\\', b'x', high, low, ..] if self.layout.dialect.is_access_log => {
+                    let digits = [high, low].map(|&digit| char::from(digit).to_digit(16));
+                    digits[0]
+                        .zip(digits[1])
+                        .map_or((byte, 1), |(high, low)| ((16 * high + low) as u8, 4))
+                }
+                _ => (byte, 1),
+            };
+            text.push(byte);
+            field = &field[len..];
+        }
+        Padded::from(&*self.arena.alloc_slice_copy(&text))
     }
 }
 
 impl Batch for TextBatch<'_> {
-    fn texts(&self, column: usize, wanted: &[usize]) -> Vec<Padded<'_>> {
-        wanted.iter().copied().map(self.records.column(column)).collect()
+    fn texts(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault> {
+        let mut texts: Vec<_> = wanted.iter().copied().map(self.records.column(column)).collect();
+        if self.records.has_backslashes {
+            for (text, &index) in texts.iter_mut().zip(wanted) {
+                if text.places_of([b'\\']).next().is_some()
+                    && self.records.get(index).place(column).1
+                {
+                    *text = self.unescaped(text.bytes());
+                }
+            }
+        }
+        Ok(texts)
     }
 
     fn paths(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault> {
-        let paths = self.texts(column, wanted);
+        let paths = self.texts(column, wanted)?;
         // Between spaces, only its quotes show that a field is the request line.
         let wants_quotes =
             self.paths.options().request_line && self.layout.dialect.delimiter == b' ';

@@ -28,8 +28,8 @@ pub fn write(
     let keeps_lead = is_led && !options.reverse && !options.keep_empty;
     let lead = if keeps_lead { paths.written_separator() } else { b"" };
     // Only CSV's quotes can protect whatever decoding brings to light.
-    let stays_escaped =
-        options.escaped || (options.decode.is_some() && dialect.quoting != Quoting::Csv);
+    let stays_escaped = options.escaped
+        || ((options.decode.is_some() || dialect.is_access_log) && dialect.quoting != Quoting::Csv);
     let is_verbatim = stays_escaped || key.find_byte(b'\\').is_none();
     let may_need_quotes = dialect.quoting == Quoting::Csv
         && (was_quoted || options.decode.is_some() || key.find_byte(b'"').is_some());
@@ -52,8 +52,9 @@ pub fn write(
             if may_need_quotes {
                 csv::write_quoted(&text, out);
             } else {
-                // Between backslash quotes, the text is still as it was written.
-                out.extend([b"\"", &text[..], b"\""].concat());
+                out.extend(
+                    [b"\"", &text.replace("\\", "\\\\").replace("\"", "\\\"")[..], b"\""].concat(),
+                );
             }
         }
         out.extend_from_slice(after);

@@ -8,6 +8,7 @@ mod copies;
 
 mod batch;
 
+mod fit;
 mod reader;
 
 mod pinned;

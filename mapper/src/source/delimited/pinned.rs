@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use pathroll_common::error::Result;
-use pathroll_common::input::{Sample, files};
+use pathroll_common::input::{Sample, binary};
 use pathroll_common::plan::Scan;
 
 use super::layout::Layout;
@@ -16,6 +16,8 @@ pub struct PinnedLayout {
     pub delimiter: u8,
     /// The columns.
     pub columns: Columns,
+    /// The names in a `#Fields:` line, unless the options give the same.
+    pub declared: Option<Vec<String>>,
     /// The titles, as they are written.
     pub titles: Vec<Vec<u8>>,
     /// The header, as it is written.
@@ -26,14 +28,18 @@ pub struct PinnedLayout {
 
 /// Infers the layout of an input from its first lines.
 pub fn pin(scan: &Scan, needs: &Needs, sample: &Sample) -> Result<PinnedLayout> {
-    let layout = files::refuse_binary(&sample.text)
+    let layout = binary::refuse(&sample.text, scan.reading.fields.delimiter)
         .and_then(|()| Layout::infer(&sample.text, scan, &scan.reading, needs, None));
-    let Layout { dialect, head, columns, records, .. } =
+    let Layout { reading, dialect, head, columns, records, .. } =
         layout.map_err(|error| error.in_file(&sample.name))?;
     let mut rows = head.titles.iter().chain(&head.header).chain(&records);
     Ok(PinnedLayout {
         has_long_records: rows.any(|row| row.raw.find_byteset(b"\r\n").is_some()),
         delimiter: dialect.delimiter,
+        declared: reading
+            .heading
+            .columns
+            .filter(|names| Some(names) != scan.reading.heading.columns.as_ref()),
         columns,
         titles: head.titles.into_iter().map(|title| title.raw).collect(),
         header: head.header.map(|header| header.raw),

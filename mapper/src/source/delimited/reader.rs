@@ -2,18 +2,20 @@
 
 use std::ops::Range;
 
+use bumpalo::Bump;
 use pathroll_common::data_error;
 use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
 use pathroll_common::input::{BlockOutcome, EXAMPLES, LineFault, lines};
 use pathroll_common::path::PathRules;
-use pathroll_common::plan::Surplus;
+use pathroll_common::plan::{Surplus, Totals};
 use pathroll_common::simd::Padded;
 use pathroll_common::table::BATCH;
 
 use super::batch::{TextBatch, totals_fault};
+use super::fit::fit;
 use super::layout::{Layout, NonRecord};
-use super::scan::{Flaw, Scanner};
+use super::scan::Scanner;
 use crate::source::traits::Take;
 use crate::value::Fault;
 
@@ -66,7 +68,10 @@ impl<'a> RecordReader<'a> {
             scanner.add_alike(used, limit);
             if scanner.records.len() >= limit || !scanner.advance() {
                 return Ok(());
-            } else if scanner.last.flaw.is_some() || scanner.last.fields.len() != *width {
+            } else if scanner.last.flaw.is_some()
+                || scanner.last.fields.len() != *width
+                || scanner.lines > scanner.last.line + 1
+            {
                 fit(scanner, self.layout)?;
             }
             scanner.add_last(used);
@@ -84,7 +89,10 @@ impl<'a> RecordReader<'a> {
             (self.first_non_record(range.clone()), records.extents[range.start].range());
         let fault = match non_record {
             Some(_) => None,
-            None => match take(&TextBatch { records, layout, paths: self.paths }, range.clone()) {
+            None => match take(
+                &TextBatch { records, layout, paths: self.paths, arena: Bump::new() },
+                range.clone(),
+            ) {
                 Ok(()) => return Ok(()),
                 Err(Fault::Failure(error)) => return Err(error),
                 Err(fault) => Some(fault),
@@ -104,7 +112,7 @@ impl<'a> RecordReader<'a> {
     /// A header or a title can have the fields of a record.
     fn first_non_record(&self, mut range: Range<usize>) -> Option<NonRecord> {
         let (records, recognizer) = (&self.scanner.records, self.layout.recognizer());
-        let (key, prefilter) = (records.column(recognizer.key()), &self.layout.prefilter);
+        let (key, prefilter) = (records.column(recognizer.key()), self.layout.prefilter.as_ref()?);
         range.find_map(|index| {
             let is_suspect = prefilter.may_match(key(index).bytes());
             is_suspect.then(|| recognizer.recognize(records.get(index).raw(), false))?
@@ -126,7 +134,8 @@ impl<'a> RecordReader<'a> {
     fn pass(&mut self, extent: Range<usize>, kind: NonRecord) -> Result<()> {
         let line = &self.scanner.records.text.bytes()[extent.clone()];
         match kind {
-            NonRecord::Header | NonRecord::Title => Ok(()),
+            NonRecord::Repeat => Ok(()),
+            NonRecord::Totals if self.layout.reading.totals == Some(Totals::Skip) => Ok(()),
             NonRecord::OtherHeader => {
                 self.count(extent, Fault::Doubt(self.layout.recognizer().other_header(line)))
             }
@@ -158,51 +167,4 @@ impl<'a> RecordReader<'a> {
         }
         Ok(())
     }
-}
-
-/// Makes the last record's fields those of the layout, as far as the options allow.
-fn fit(scanner: &mut Scanner, layout: &Layout) -> Result<(), Fault> {
-    let (found, width) = (scanner.last.fields.len(), layout.width);
-    let surplus = layout.reading.fields.surplus;
-    match scanner.last.flaw {
-        Some((Flaw::OpenAtTextEnd, _)) if layout.columns.is_split => {
-            return Err(Fault::doubt("a quote is open at the end of the split; if fields hold line ends, give --whole-files".to_owned()));
-        }
-        Some((Flaw::OpenAtTextEnd, _)) => {
-            return Err(Fault::doubt("a quote opens here and never closes; if quotes are plain text, give --quoting none".to_owned()));
-        }
-        Some((flaw, index)) if index < width || surplus != Surplus::Ignored => {
-            let problem = if flaw == Flaw::TextAfterQuote {
-                "has text after its closing quote"
-            } else {
-                "opens a quote that its line does not close"
-            };
-            return Err(Fault::bad(format!(
-                "column {} {problem}; if quotes are plain text, give --quoting none",
-                index + 1
-            )));
-        }
-        _ => {}
-    }
-    match layout.columns.path {
-        _ if found >= width && surplus == Surplus::Ignored => {}
-        Some(path) if found > width && surplus == Surplus::InPath => {
-            scanner.absorb(path, found - width)
-        }
-        _ if found > width => {
-            let option = if layout.columns.path.is_some() { ", or give --greedy-path" } else { "" };
-            return Err(Fault::bad(format!(
-                "{found} fields where {width} are expected; quote a field that holds the delimiter{option}"
-            )));
-        }
-        _ if found < width => {
-            return Err(Fault::bad(format!(
-                "{found} field{} where {width} are expected, in {}",
-                if found == 1 { "" } else { "s" },
-                quote(&scanner.records.text.bytes()[scanner.last.extent.range()])
-            )));
-        }
-        _ => {}
-    }
-    Ok(())
 }

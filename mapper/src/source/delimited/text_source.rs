@@ -12,8 +12,7 @@ use super::layout::Layout;
 use super::reader::RecordReader;
 use crate::source::columns::Columns;
 use crate::source::traits::{Chunk, Description, Request, Source, Take};
-use crate::value::number::{is_missing, is_number};
-use crate::value::time::is_time;
+use crate::value::ValueKind;
 
 struct TextSource<'a> {
     input: Input<'a>,
@@ -26,7 +25,7 @@ struct TextSource<'a> {
 
 /// Opens the inputs of a request.
 pub fn open<'a>(request: &Request<'a>) -> Result<Box<dyn Source + 'a>> {
-    open_files(request, request.scan.reading.clone(), files::list(request.inputs)?)
+    open_files(request, request.scan.reading.clone(), files::list(request.inputs, request.context)?)
 }
 
 /// Opens other files than the request names, in another way than it says.
@@ -36,7 +35,7 @@ pub fn open_files<'a>(
     files: Vec<PathBuf>,
 ) -> Result<Box<dyn Source + 'a>> {
     let Request { scan, needs, context, .. } = request;
-    let input = Input::new(files, context);
+    let input = Input::new(files, context).with_delimiter(reading.fields.delimiter);
     let sample = input.sample()?;
     let layout = Layout::infer(&sample.text, scan, &reading, needs, context.split.as_ref())
         .map_err(|error| error.in_file(&sample.name))?;
@@ -53,15 +52,17 @@ pub fn open_files<'a>(
 impl TextSource<'_> {
     /// What the first records hold in a column.
     fn contents(&self, column: usize) -> &'static str {
-        let cells = || {
-            self.layout.records.iter().map(|row| row.cell(column)).filter(|cell| !is_missing(cell))
-        };
-        match cells().count() {
-            0 => "nothing",
-            _ if cells().all(is_number) => "numbers",
-            _ if cells().all(is_time) => "times",
-            _ if cells().any(|cell| cell.contains_str(self.paths.written_separator())) => "paths",
-            _ => "text",
+        let cells = || self.layout.records.iter().map(|row| row.cell(column));
+        match ValueKind::of_column(cells()) {
+            ValueKind::Missing => "nothing",
+            ValueKind::Numbers => "numbers",
+            ValueKind::Times => "times",
+            ValueKind::Text
+                if cells().any(|cell| cell.contains_str(self.paths.written_separator())) =>
+            {
+                "paths"
+            }
+            ValueKind::Text => "text",
         }
     }
 }

@@ -1,52 +1,103 @@
-//! Finds the header among the first records, and the title lines above it.
+//! Finds the header among the first rows, and the titles above it.
+//!
+//! A row is a header if some rule in [`HEADER`] holds and none in [`RECORD`], and a record if it is
+//! the other way round. If both kinds hold, or neither, the user is asked.
 
 use bstr::ByteSlice;
-use pathroll_common::plan::Heading;
+use pathroll_common::plan::{Heading, PathColumn};
 
 use super::row::{self, Row};
 use crate::source::needs::Needs;
-use crate::value::number::{is_missing, is_number};
-use crate::value::time::is_time;
+use crate::value::ValueKind;
 
-/// A header is among so many first records.
+/// A header is among so many first rows.
 pub const SEARCHED: usize = 20;
 
-/// Alone above paths, these are more likely a column's name than a path.
-const COLUMN_WORDS: [&str; 12] = [
-    "category",
-    "name",
-    "file",
-    "filename",
-    "url",
-    "key",
-    "account",
-    "folder",
-    "directory",
-    "domain",
-    "host",
-    "prefix",
+/// One proof that a row is a header, or that it is a record.
+struct Rule {
+    reason: &'static str,
+    holds: fn(&Candidate) -> bool,
+}
+
+const HEADER: [Rule; 3] = [
+    // `id,path` or, with `--sum size`, `name,size`.
+    Rule {
+        reason: "it names the path, or a column that the job asks for",
+        holds: |row| row.names_a_column(),
+    },
+    // `Q1` above 5 with `--sum 2`. As a record it would be bad.
+    Rule {
+        reason: "it has no number in a column that is added up",
+        holds: |row| {
+            row.any(|cell| cell.is_summed && cell.below == ValueKind::Numbers && cell.differs())
+        },
+    },
+    // `id` above 18. `A17` could be one more id.
+    Rule {
+        reason: "it has a word above numbers or times",
+        holds: |row| row.any(|cell| cell.differs() && !cell.text.iter().any(u8::is_ascii_digit)),
+    },
 ];
 
+const RECORD: [Rule; 4] = [
+    // 17 above 5. But years and the numbers of months may name columns.
+    Rule {
+        reason: "the first line has a number or a time, as those below it do",
+        holds: |row| {
+            !row.counts_up()
+                && row.any(|cell| cell.own.is_value() && !cell.differs() && !cell.is_lone_year())
+        },
+    },
+    // `de/by` above `fr/idf`. But `Folder/File` above `/a/b` is spelled otherwise than the paths.
+    Rule {
+        reason: "the first line has a path, as those below it do",
+        holds: |row| {
+            row.any(|cell| {
+                cell.is_nested(cell.text)
+                    && (row.below.is_empty() || cell.others().any(|it| cell.is_nested(it)))
+            })
+        },
+    },
+    // `Books` above `Books/Fiction`, or `ann` above another `ann`.
+    Rule {
+        reason: "a value of the first line comes again below it",
+        holds: |row| {
+            row.any(|cell| {
+                cell.own == ValueKind::Text && cell.others().any(|other| cell.is_or_holds(other))
+            })
+        },
+    },
+    // `.gitignore`, or `README.md` above `docs/a.md`.
+    Rule {
+        reason: "the first line has the name of a file",
+        holds: |row| {
+            let suffix =
+                |text: &'_ [u8]| text.rsplit_once_str(".").map(|(_, suffix)| suffix.to_vec());
+            let is_file = |cell: &Cell| {
+                suffix(cell.text).is_some()
+                    && cell.others().any(|it| suffix(it) == suffix(cell.text))
+            };
+            row.any(|cell| cell.text.starts_with(b".") || is_file(cell))
+        },
+    },
+];
+
+/// What the first rows are. A header and a doubt come with their index; the rows above are titles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// The index of the header. The rows above it are titles.
-    Header(usize),
-    NoHeader,
-    /// The index of a row that could be a header or a record.
+    Header(usize, &'static str),
+    Records(&'static str),
     Doubt(usize),
     /// The first row looks like a title, but no header follows.
     TitleAlone,
 }
 
-/// What tells a header from a record.
+/// What the job says of a header.
+#[derive(Clone, Copy)]
 pub struct Clues<'a> {
     pub heading: &'a Heading,
-    /// Whether the user said that there is a header.
-    pub forced: bool,
     pub needs: &'a Needs,
     pub separator: &'a [u8],
-    /// The column that holds the path or the group, if the file has more than one.
-    pub key: usize,
 }
 
 /// The names that `--columns` gives, in lower case.
@@ -54,129 +105,180 @@ pub fn listed_names(heading: &Heading) -> Option<Vec<Vec<u8>>> {
     Some(heading.columns.as_ref()?.iter().map(|name| name.to_lowercase().into_bytes()).collect())
 }
 
-fn is_value(cell: &[u8]) -> bool {
-    is_number(cell) || is_time(cell)
+impl Clues<'_> {
+    /// Judges the first rows. If the user has said that there is a header, it is `forced`.
+    pub fn judge(self, rows: &[Row], forced: bool) -> Verdict {
+        let lengths = || rows.iter().map(|row| row.cells.len());
+        let usual = row::mode(lengths().filter(|&len| len >= self.needs.width()))
+            .or_else(|| row::mode(lengths()));
+        let Some((usual, _)) = usual else { return Verdict::Records("there are no lines") };
+        let width = rows.last().map_or(usual, |last| usual.max(last.cells.len().min(2)));
+        let is_ragged = |row: &Row| row.cells.len() != width;
+        let is_title = |row: &&Row| {
+            !self.has_rooted_path(row)
+                && (is_ragged(row) || (width > 1 && row.filled().count() == 1))
+        };
+        let first = Some(rows.iter().take_while(is_title).count())
+            .filter(|&first| first < SEARCHED.min(rows.len()))
+            .unwrap_or(0);
+        let verdict = |index: usize| {
+            Candidate::new(self, &rows[index], &rows[index + 1..], width).verdict(index)
+        };
+
+        // A row that names what is asked for may stand below any title that has fewer cells.
+        let is_below_titles = |&index: &usize| {
+            let cells = rows[index].filled().count();
+            let is_above = |row: &Row| {
+                is_title(&row) || (row.filled().count() < cells && !self.has_rooted_path(row))
+            };
+            (cells >= width.min(2) || rows.len() == 1) && rows[..index].iter().all(is_above)
+        };
+        let places = || (0..SEARCHED.min(rows.len())).filter(is_below_titles);
+        let is_header = |verdict: &Verdict| matches!(verdict, Verdict::Header(..));
+        let named = places()
+            .filter(|&index| rows[index].filled().any(|cell| self.needs.is_name(cell)))
+            .map(verdict)
+            .find(is_header);
+        match named.unwrap_or_else(|| verdict(first)) {
+            header @ Verdict::Header(..) => header,
+            // Some programs end each record with a delimiter, but not the header.
+            _ if first > 0
+                && rows[first - 1].cells.len() + 1 == width
+                && width > 2
+                && is_header(&verdict(first - 1)) =>
+            {
+                verdict(first - 1)
+            }
+            _ if forced => Verdict::Header(first, ""),
+            Verdict::Records(_) if first > 0 && !is_ragged(&rows[0]) => match verdict(0) {
+                Verdict::Header(..) => Verdict::TitleAlone,
+                other => other,
+            },
+            other => other,
+        }
+    }
+
+    fn has_rooted_path(&self, row: &Row) -> bool {
+        row.filled().any(|cell| cell.starts_with(self.separator))
+    }
 }
 
-impl Clues<'_> {
-    pub fn judge(&self, rows: &[Row]) -> Verdict {
-        let widths = || rows.iter().map(|row| row.cells.len());
-        let usual = row::mode(widths().filter(|&len| len >= self.needs.width()));
-        let Some((width, _)) = usual.or_else(|| row::mode(widths())) else {
-            return Verdict::NoHeader;
-        };
-        let width = rows.last().map_or(width, |last| width.max(last.cells.len().min(2)));
-        let key = self.key.min(width - 1);
-        let is_title = |row: &Row| {
-            let is_sparse = row.cells.len() + 1 < width || (width > 1 && row.filled().count() == 1);
-            (is_sparse || row.cells.len() != width && !self.names_columns(row, true))
-                && !row.cell(key).starts_with(self.separator)
-                && !(row.cells.len() == width && row.filled().all(is_value))
-        };
-        let is_record =
-            |row: &Row| row.cells.len() == width && row.cell(key).starts_with(self.separator);
-        let above_records = || {
-            rows.iter()
-                .take(SEARCHED)
-                .take_while(|row| !is_record(row) || self.names_columns(row, false))
-        };
-        let sets = |row: &Row| row.filled().count() >= width.min(2) || rows.len() == 1;
-        if self.heading.has_header == Some(false) {
-            return Verdict::NoHeader;
-        } else if let Some(index) =
-            above_records().position(|row| self.names_columns(row, false) && sets(row))
-            && rows[..index]
+/// A row that may be the header, and the rows below it.
+struct Candidate<'a> {
+    clues: Clues<'a>,
+    row: &'a Row,
+    below: Vec<&'a Row>,
+}
+
+/// One cell of a candidate that is not missing.
+struct Cell<'a> {
+    candidate: &'a Candidate<'a>,
+    column: usize,
+    text: &'a [u8],
+    own: ValueKind,
+    /// What its column holds below it.
+    below: ValueKind,
+    is_summed: bool,
+}
+
+impl<'a> Candidate<'a> {
+    fn new(clues: Clues<'a>, row: &'a Row, below: &'a [Row], width: usize) -> Self {
+        // A later copy of the row says nothing about it.
+        let below =
+            below.iter().filter(|other| other.cells != row.cells && other.cells.len() >= width);
+        Self { clues, row, below: below.collect() }
+    }
+
+    fn verdict(&self, index: usize) -> Verdict {
+        let Clues { heading, needs, .. } = self.clues;
+        let names = self.row.names();
+        let is_asked = needs.named().next().is_some()
+            && needs.named().all(|name| names.contains(&name.as_str().into()));
+        if self.clues.has_rooted_path(self.row) {
+            return Verdict::Records("the first line has a path");
+        } else if listed_names(heading).map_or(is_asked, |listed| listed == names || is_asked) {
+            // The options allow no other reading.
+            return Verdict::Header(index, "it names the columns that the job asks for");
+        }
+        let proof =
+            |rules: &[Rule]| rules.iter().find(|rule| (rule.holds)(self)).map(|rule| rule.reason);
+        match (proof(&HEADER), proof(&RECORD)) {
+            (Some(reason), None) => Verdict::Header(index, reason),
+            (None, Some(reason)) => Verdict::Records(reason),
+            _ => Verdict::Doubt(index),
+        }
+    }
+
+    fn any(&self, test: impl Fn(&Cell) -> bool) -> bool {
+        let cell = |(column, text): (usize, &'a Vec<u8>)| Cell {
+            candidate: self,
+            column,
+            text,
+            own: ValueKind::of(text),
+            below: ValueKind::of_column(self.below.iter().map(|row| row.cell(column))),
+            is_summed: self
+                .clues
+                .needs
+                .amounts
                 .iter()
-                .all(|row| is_title(row) || row.filled().count() < rows[index].filled().count())
-        {
-            return Verdict::Header(index);
-        }
-        let index = rows.iter().take(SEARCHED).position(|row| !is_title(row)).unwrap_or(0);
-        let (candidate, others) = (&rows[index], &rows[index + 1..]);
-        // A later copy of the candidate says nothing about it.
-        let others: Vec<_> = others
+                .any(|name| name.number() == Some(column + 1)),
+        };
+        self.row
+            .cells
             .iter()
-            .filter(|row| row.cells != candidate.cells && row.cells.len() >= width)
-            .collect();
-        match self.is_header(candidate, &others, key) {
-            _ if self.forced => Verdict::Header(index),
-            Some(true) => Verdict::Header(index),
-            None => Verdict::Doubt(index),
-            Some(false)
-                if index > 0
-                    && rows[0].cells.len() == width
-                    && self.above_values(&rows[0], &others).0 =>
-            {
-                Verdict::TitleAlone
+            .enumerate()
+            .map(cell)
+            .any(|cell| cell.own != ValueKind::Missing && test(&cell))
+    }
+
+    /// The word `path` is a name only above the paths. Elsewhere it could be a value, like `road`.
+    fn names_a_column(&self) -> bool {
+        let Clues { needs, .. } = self.clues;
+        let has_paths =
+            |cell: &Cell| cell.others().any(|other| other.contains_str(self.clues.separator));
+        let is_paths = |cell: &Cell| match &needs.path {
+            PathColumn::Named(name) if name.number().is_some() => {
+                name.number() == Some(cell.column + 1)
             }
-            Some(false) => Verdict::NoHeader,
-        }
-    }
-
-    /// Whether a row names `path`, the columns asked for, or those of `--columns`. A `loose` match
-    /// is any row of words.
-    fn names_columns(&self, row: &Row, loose: bool) -> bool {
-        let has_values = row.filled().any(is_value);
-        let names = row.names();
-        let mut asked = self.needs.named().peekable();
-        let all_asked = asked.peek().is_some()
-            && asked.all(|column| names.iter().any(|name| name == column.as_str().as_bytes()));
-        // Other columns may be named by numbers, such as years.
-        let is_enough = all_asked || names.iter().any(|name| name == b"path");
-        let some_asked = row.filled().any(|cell| self.needs.is_name(cell));
-        listed_names(self.heading) == Some(names)
-            || (is_enough && !row.filled().any(|cell| cell.starts_with(self.separator)))
-            || (!has_values && (loose || some_asked))
-    }
-
-    /// Whether the row has a word above some column of values, and whether it has a value above one.
-    fn above_values(&self, row: &Row, others: &[&Row]) -> (bool, bool) {
-        let (mut word, mut value) = (false, false);
-        for (index, cell) in row.cells.iter().enumerate().filter(|(_, cell)| !is_missing(cell)) {
-            let below =
-                others.iter().take(100).map(|row| row.cell(index)).filter(|cell| !is_missing(cell));
-            let (values, all) = below.fold((0, 0), |(values, all), cell| {
-                (values + usize::from(is_value(cell)), all + 1)
-            });
-            if 2 * values > all {
-                *(if is_value(cell) { &mut value } else { &mut word }) = true;
-            }
-        }
-        (word, value)
-    }
-
-    /// `None` is doubt.
-    fn is_header(&self, row: &Row, others: &[&Row], key: usize) -> Option<bool> {
-        let path = row.cell(key);
-        let paths = || others.iter().map(|row| row.cell(key)).filter(|path| !path.is_empty());
-        let is_above = |other: &[u8]| {
-            other
-                .strip_prefix(path)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(self.separator))
+            _ => has_paths(cell) || !self.any(has_paths),
         };
-        if path.starts_with(self.separator) || (!path.is_empty() && paths().any(is_above)) {
-            return Some(false);
-        }
-        let is_nested = |path: &[u8]| path.contains_str(self.separator);
-        let is_column_word = COLUMN_WORDS.map(str::as_bytes).contains(&&path.to_lowercase()[..]);
-        let is_year = |cell: &[u8]| {
-            matches!(cell, [b'1', b'9', _, _] | [b'2', b'0', _, _]) && is_number(cell)
-        };
-        let has_years =
-            row.filled().any(is_year) && row.filled().filter(|cell| is_number(cell)).all(is_year);
-        match self.above_values(row, others) {
-            (true, false) if !is_nested(path) => Some(true),
-            (true, true) if !is_nested(path) => None,
-            (true, _) => {
-                Some(false).filter(|_| !paths().all(|path| path.starts_with(self.separator)))
-            }
-            (false, true) => Some(false).filter(|_| {
-                !has_years || is_nested(path) || !(is_column_word || paths().all(is_nested))
-            }),
-            _ if paths().next().is_none() => Some(false),
-            _ if path.starts_with(b"#") && !paths().any(|path| path.starts_with(b"#")) => None,
-            _ if is_nested(path) || path.is_empty() => Some(false),
-            _ => Some(false).filter(|_| !paths().all(is_nested) && !is_column_word),
-        }
+        self.any(|cell| {
+            needs.is_name(cell.text) && (!cell.text.eq_ignore_ascii_case(b"path") || is_paths(cell))
+        })
+    }
+
+    /// Whether its numbers are such as 1, 2, 3.
+    fn counts_up(&self) -> bool {
+        let numbers: Vec<u32> =
+            self.row.filled().filter_map(|cell| cell.to_str().ok()?.parse().ok()).collect();
+        numbers.len() > 2 && numbers.windows(2).all(|pair| pair[1].checked_sub(pair[0]) == Some(1))
+    }
+}
+
+impl Cell<'_> {
+    fn others(&self) -> impl Iterator<Item = &[u8]> {
+        self.candidate.below.iter().map(|row| row.cell(self.column))
+    }
+
+    /// Whether it stands above numbers or times, and is not one of them.
+    fn differs(&self) -> bool {
+        self.below.is_value() && self.own != self.below
+    }
+
+    fn is_lone_year(&self) -> bool {
+        let is_year = |text: &[u8]| matches!(text, [b'1', b'9', _, _] | [b'2', b'0', _, _]);
+        is_year(self.text) && self.others().next().is_some() && !self.others().take(10).all(is_year)
+    }
+
+    /// Whether a text is a path of several segments that does not start with the separator.
+    fn is_nested(&self, text: &[u8]) -> bool {
+        text.find(self.candidate.clues.separator).is_some_and(|at| at > 0)
+    }
+
+    /// Whether another text is the same as this one, or a path below it.
+    fn is_or_holds(&self, other: &[u8]) -> bool {
+        other
+            .strip_prefix(self.text)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(self.candidate.clues.separator))
     }
 }

@@ -1,9 +1,9 @@
 //! Infers a layout step by step. Each step sees only what the earlier ones have found.
 
-use bstr::ByteSlice;
 use pathroll_common::context::Split;
 use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
+use pathroll_common::input::lines;
 use pathroll_common::plan::{
     NO_DELIMITER, PathColumn, Reading, Scan, Surplus, TupleFields, delimiter_name,
 };
@@ -12,12 +12,13 @@ use pathroll_common::{bail_data, data_error};
 use super::header::{self, Clues, Verdict};
 use super::non_records::{Head, Prefilter, Recognizer};
 use super::row::{self, Row};
-use super::{columns, delimiter, known, numbers};
+use super::{delimiter, fields, known, numbers, path};
 use crate::source::columns::Columns;
-use crate::source::delimited::scan::Dialect;
+use crate::source::delimited::scan::{Dialect, declared_fields};
 use crate::source::needs::Needs;
 use crate::source::traits::Finding;
-use crate::value::bag::tuples;
+use crate::value::ValueKind;
+use crate::value::bag::Bag;
 
 /// The records that settle a layout, if the sample has so many.
 const ROWS: usize = 1000;
@@ -35,7 +36,7 @@ pub struct Layout {
     pub used: Vec<usize>,
     /// The number of fields in a record; with `--ignore-rest`, the number that is used.
     pub width: usize,
-    pub prefilter: Prefilter,
+    pub prefilter: Option<Prefilter>,
     /// The first records.
     pub records: Vec<Row>,
     /// Each choice with its reason.
@@ -54,6 +55,7 @@ impl Layout {
         split: Option<&Split>,
     ) -> Result<Self> {
         let separator = scan.paths.written_separator();
+        let reading = &with_declared_fields(reading.clone(), text, split);
         let inference =
             Inference { text, scan, reading, needs, split, separator, findings: Vec::new() };
         inference.run().map_err(|error| match known::advice(text) {
@@ -66,6 +68,18 @@ impl Layout {
         let Self { reading, dialect, head, columns, needs, separator, width, .. } = self;
         Recognizer { reading, dialect, head, columns, needs, separator, width: *width }
     }
+}
+
+/// A log in the W3C's format names its columns in a comment, and those names are the true ones.
+fn with_declared_fields(mut reading: Reading, text: &[u8], split: Option<&Split>) -> Reading {
+    let mut comments = lines(text).take_while(|line| line.is_empty() || line.starts_with(b"#"));
+    if let Some(names) =
+        comments.find_map(declared_fields).filter(|_| split.is_none() && !reading.pinned)
+    {
+        reading.fields.comment.get_or_insert("#".to_owned());
+        (reading.heading.columns, reading.heading.has_header) = (Some(names), Some(false));
+    }
+    reading
 }
 
 struct Inference<'a> {
@@ -81,12 +95,15 @@ struct Inference<'a> {
 impl Inference<'_> {
     fn run(mut self) -> Result<Layout> {
         let Self { reading, needs, separator, .. } = self;
-        let dialect = Dialect::new(self.delimiter()?, &reading.fields);
+        let is_access_log = self.scan.paths.options().request_line;
+        let dialect = Dialect { is_access_log, ..Dialect::new(self.delimiter()?, &reading.fields) };
         let rows = row::rows(self.text, &dialect, if reading.pinned { 0 } else { ROWS });
         let (head, records) = self.head(rows, &dialect)?;
         let mut columns = self.columns(&head, &records, &dialect)?;
-        let used = columns::used(&columns, columns.path.unwrap_or(0), needs);
-        if reading.fields.surplus == Surplus::Ignored && !needs.whole_rows {
+        let used = fields::used(&columns, columns.path.unwrap_or(0), needs);
+        if reading.fields.surplus == Surplus::InPath && reading.fields.count.is_none() {
+            fields::check_greedy(&records, &columns, &used)?;
+        } else if reading.fields.surplus == Surplus::Ignored && !needs.whole_rows {
             columns.count = used.last().map(|last| last + 1);
         }
         let width = columns.count.unwrap_or(usize::MAX);
@@ -153,30 +170,21 @@ impl Inference<'_> {
             header: heading.header_line.as_ref().and_then(|line| Row::of(line, dialect)),
         };
         rows.retain(|row| !head.titles.iter().any(|title| title.names() == row.names()));
-        let key = match &self.scan.path {
-            PathColumn::Absent => 0,
-            PathColumn::Inferred => 1,
-            PathColumn::Named(column) => column.number().map_or(1, |number| number - 1),
+        let verdict = match heading.has_header {
+            Some(false) => Verdict::Records(GIVEN),
+            _ if self.split.is_some_and(|split| split.starts_midway) => {
+                Verdict::Records("the split starts midway")
+            }
+            given => Clues { heading, needs, separator }.judge(&rows, given.is_some()),
         };
-        let clues =
-            Clues { heading, forced: heading.has_header == Some(true), needs, separator, key };
-        let is_midway = self.split.is_some_and(|split| split.starts_midway);
-        let reason = |inferred| if heading.has_header.is_some() { GIVEN } else { inferred };
-        match if is_midway { Verdict::NoHeader } else { clues.judge(&rows) } {
-            Verdict::NoHeader => self.note(
-                "header",
-                "none".to_owned(),
-                reason("the first line looks like those below it"),
-            ),
-            Verdict::Header(index) => {
+        match verdict {
+            Verdict::Records(reason) => self.note("header", "none".to_owned(), reason),
+            Verdict::Header(index, reason) => {
                 head.titles.extend(rows.drain(..index));
                 let header = rows.remove(0);
                 rows.retain(|row| row.names() != header.names());
-                self.note(
-                    "header",
-                    format!("line {}", header.line + 1),
-                    reason("it names the columns"),
-                );
+                let reason = if heading.has_header.is_some() { GIVEN } else { reason };
+                self.note("header", format!("line {}", header.line + 1), reason);
                 head.header = Some(header);
             }
             Verdict::Doubt(index) => {
@@ -217,7 +225,7 @@ impl Inference<'_> {
         let Self { reading, needs, .. } = *self;
         let names = self.names(head);
         let count =
-            columns::count(records, head.header.as_ref(), names.len(), &reading.fields, needs);
+            fields::count(records, head.header.as_ref(), names.len(), &reading.fields, needs);
         let named = Columns {
             are_escaped: self.scan.paths.options().escaped,
             is_split: self.split.is_some(),
@@ -237,6 +245,7 @@ impl Inference<'_> {
             path,
             mark,
             currencies: numbers::currencies(evidence, &named, &reading.notation, needs)?,
+            kinds: kinds(records, &named, needs),
             tuple_fields: self.tuple_fields(records, &named)?,
             ..named
         })
@@ -244,13 +253,14 @@ impl Inference<'_> {
 
     fn path(&mut self, head: &Head, records: &[Row], columns: &Columns) -> Result<Option<usize>> {
         let unshared = head.header.as_ref().filter(|_| !self.guesses());
-        let (index, reason) = match &self.scan.path {
+        let (index, reason) = match &self.needs.path {
             PathColumn::Absent => return Ok(None),
             PathColumn::Named(column) => {
-                (columns::given_path(column, records, columns, self.separator)?, GIVEN)
+                (path::given(column, records, columns, self.separator)?, GIVEN)
             }
             PathColumn::Inferred => {
-                columns::infer_path(records, columns, unshared, self.separator)?
+                let (index, reason) = path::infer(columns, unshared, self.needs)?;
+                path::check(index, records, columns, self.separator).map(|()| (index, reason))?
             }
         };
         self.note("path", format!("column {}", index + 1), reason);
@@ -261,8 +271,23 @@ impl Inference<'_> {
     fn tuple_fields(&self, records: &[Row], columns: &Columns) -> Result<Option<TupleFields>> {
         let Some((column, given)) = &self.needs.bag else { return Ok(None) };
         let bag = columns.index(column)?;
-        let tuples = records.iter().filter_map(|row| tuples(row.cell(bag).into())).flatten();
-        let shortest = tuples.map(|tuple| tuple.bytes().split_str(",").count()).min();
+        let bags = records.iter().filter_map(|row| Bag::new(row.cell(bag).into()));
+        let shortest = bags
+            .filter_map(|bag| bag.tuples().map(|tuple| bag.fields(tuple, usize::MAX).count()).min())
+            .min();
         Ok(given.or(shortest.map(TupleFields::Exactly)))
     }
+}
+
+/// What the records hold in each column. Where none is read as a number, that is all that tells a
+/// later header from a record; otherwise only conditions need to know.
+fn kinds(records: &[Row], columns: &Columns, needs: &Needs) -> Vec<ValueKind> {
+    let count = if records.is_empty() || (needs.matched.is_empty() && !needs.amounts.is_empty()) {
+        0
+    } else {
+        columns.count.unwrap_or(0)
+    };
+    (0..count)
+        .map(|index| ValueKind::of_column(records.iter().map(|row| row.cell(index))))
+        .collect()
 }

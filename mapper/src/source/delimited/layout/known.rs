@@ -5,9 +5,9 @@ use bstr::ByteSlice;
 use pathroll_common::bail_data;
 use pathroll_common::error::Result;
 use pathroll_common::input::lines;
+use pathroll_common::time::Time;
 
 use crate::value::number::is_number;
-use crate::value::time::is_time;
 
 /// A format, by what its first line that is not empty looks like.
 struct Known {
@@ -48,7 +48,7 @@ const KNOWN: &[Known] = &[
 
 fn is_access_log(line: &[u8]) -> bool {
     let words: Vec<_> = line.splitn_str(7, " ").collect();
-    matches!(words[..], [_, _, _, time @ [b'[', ..], [.., b']'], [b'"', ..], _] if is_time(time))
+    matches!(words[..], [_, _, _, time @ [b'[', ..], [.., b']'], [b'"', ..], _] if Time::parse(time, None).is_some())
 }
 
 fn is_stack(line: &[u8]) -> bool {

@@ -1,13 +1,17 @@
-//! A job's one layout, inferred from its first lines. What is plain needs no option; what is
-//! ambiguous is an error that names the option that decides it.
+//! A job's one layout, inferred from its first lines.
+//!
+//! A guess needs proof. What the lines or the options prove needs no option; where two readings
+//! fit, the error names the option that decides it. And a line is dropped only if it repeats the
+//! header or a title that was settled here.
 
 mod row;
 
-mod columns;
 mod delimiter;
+mod fields;
 mod header;
 pub mod known;
 mod numbers;
+mod path;
 
 mod non_records;
 

@@ -1,32 +1,30 @@
-//! Tells headers and titles from records by their content, wherever they stand: on Hadoop and in
-//! concatenated files, a line's position says nothing.
+//! Tells headers, titles and totals from records by their content, wherever they stand: on Hadoop
+//! and in files that were joined, a line's position says nothing.
 
 use bstr::ByteSlice;
 use pathroll_common::data_error;
 use pathroll_common::error::Error;
 use pathroll_common::escape::quote;
 use pathroll_common::input::LineFault;
-use pathroll_common::plan::{Reading, Surplus};
+use pathroll_common::plan::{Reading, Surplus, Totals};
 
 use super::header::{Clues, SEARCHED, Verdict};
 use super::row::{self, Row};
 use crate::source::columns::Columns;
-use crate::source::delimited::scan::Dialect;
+use crate::source::delimited::scan::{Dialect, declared_fields};
 use crate::source::needs::Needs;
-use crate::value::number::is_number;
+use crate::value::ValueKind;
 
 /// A line that is no record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NonRecord {
-    Header,
-    Title,
+    /// The header or a title, again. Only these are dropped without a word.
+    Repeat,
     /// A header that is not the job's.
     OtherHeader,
-    /// A spreadsheet's sum of the records, with its label for a path.
+    /// A spreadsheet's sum of other rows.
     Totals,
 }
-
-const TOTAL_LABELS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
 
 /// The lines above the first record.
 #[derive(Clone, Debug, Default)]
@@ -35,28 +33,38 @@ pub struct Head {
     pub header: Option<Row>,
 }
 
-/// A filter that clears nearly every record by one look at its key cell: for each first byte, a bit
-/// for each length that the cell of a line that is no record may have.
+/// Clears nearly every record by one look at its key cell.
 #[derive(Clone, Debug)]
-pub struct Prefilter([u64; 256]);
+pub struct Prefilter {
+    /// For each first byte, a bit for each length that the cell of a header or title may have.
+    lengths: [u64; 256],
+    /// The separator, if a path without one may be the label of a total.
+    totals: Option<Vec<u8>>,
+}
 
 impl Prefilter {
-    fn new<'a>(cells: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut filter = Self([0; 256]);
-        for cell in cells {
-            for spelling in [cell.to_vec(), cell.to_lowercase(), cell.to_uppercase()] {
-                filter.0[usize::from(*spelling.first().unwrap_or(&0))] |=
-                    1 << (spelling.len() % 64);
-            }
-        }
-        filter
-    }
-
     /// Whether a line with this key cell needs a closer look.
     #[inline(always)]
     pub fn may_match(&self, cell: &[u8]) -> bool {
-        self.0[usize::from(*cell.first().unwrap_or(&0))] >> (cell.len() % 64) & 1 == 1
+        self.lengths[usize::from(*cell.first().unwrap_or(&0))] >> (cell.len() % 64) & 1 == 1
+            || self.totals.as_ref().is_some_and(|separator| {
+                cell.first() != separator.first() && is_total(cell, separator)
+            })
     }
+}
+
+/// Whether a path is one segment whose first or last word says that it is a total: `Total:`,
+/// `Grand Total` and `Total Expenses`, but not `/cart/total` or `total.txt`.
+fn is_total(path: &[u8], separator: &[u8]) -> bool {
+    let path = path.strip_suffix(separator).unwrap_or(path);
+    let is_label = |word: &[u8]| {
+        let word = word.trim_with(|character| !character.is_alphanumeric());
+        ["total", "totals", "subtotal", "subtotals", "sub-total"]
+            .iter()
+            .any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
+    };
+    !path.contains_str(separator)
+        && path.fields().next().into_iter().chain(path.fields().last()).any(is_label)
 }
 
 /// All that it takes to tell records from other lines.
@@ -81,77 +89,110 @@ impl Recognizer<'_> {
         self.reading.heading.has_header == Some(false)
     }
 
-    pub fn prefilter(&self) -> Prefilter {
-        let lines =
-            self.head.titles.iter().chain(&self.head.header).map(|row| row.cell(self.key()));
-        let asked = self.needs.named().map(|column| column.as_str().as_bytes());
-        let names = self.columns.names.iter().map(Vec::as_slice).chain(asked).chain([&b"path"[..]]);
-        Prefilter::new(
-            lines.chain(names.filter(|_| !self.has_no_header())).chain(self.total_labels()),
-        )
-    }
-
-    /// The paths that mark a row of totals. Only a file with a header is taken for a spreadsheet's.
-    fn total_labels<'a>(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    /// Only a file with a header is taken for a spreadsheet's.
+    fn may_have_totals(&self) -> bool {
         let is_sheet =
             self.head.header.is_some() && self.columns.path.is_some() && !self.columns.are_escaped;
-        TOTAL_LABELS.into_iter().filter(move |&label| is_sheet && label != "sum").map(str::as_bytes)
+        is_sheet && self.reading.totals != Some(Totals::Keep)
     }
 
-    /// Whether a line has a cell that labels a spreadsheet's row of totals.
+    /// There is none if every line that is no record would be bad as one, and is found that way.
+    pub fn prefilter(&self) -> Option<Prefilter> {
+        let settled: Vec<_> = self
+            .head
+            .titles
+            .iter()
+            .chain(&self.head.header)
+            .map(|row| row.cell(self.key()))
+            .collect();
+        let reads_numbers = !self.needs.amounts.is_empty()
+            && self.needs.compared.is_empty()
+            && self.needs.matched.is_empty();
+        if settled.is_empty()
+            && (self.has_no_header() || (reads_numbers && self.columns.names.is_empty()))
+        {
+            return None;
+        }
+        let names = self.columns.names.iter().map(Vec::as_slice).chain([&b"path"[..]]);
+        let mut lengths = [0; 256];
+        for cell in settled.into_iter().chain(names) {
+            for spelling in [cell.to_vec(), cell.to_lowercase(), cell.to_uppercase()] {
+                lengths[usize::from(*spelling.first().unwrap_or(&0))] |= 1 << (spelling.len() % 64);
+            }
+        }
+        Some(Prefilter { lengths, totals: self.may_have_totals().then(|| self.separator.to_vec()) })
+    }
+
+    /// Whether a line that has no path is labelled as a total in some other cell.
     #[cold]
     pub fn has_total_label(&self, line: &[u8]) -> bool {
         let is_label = |cell: &[u8]| {
-            let word = cell.strip_suffix(b":").unwrap_or(cell);
-            TOTAL_LABELS.iter().any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
+            is_total(cell, self.separator)
+                || cell.trim_end_with(|end| end == ':').eq_ignore_ascii_case(b"sum")
         };
-        Row::of(line, self.dialect).is_some_and(|row| row.filled().any(is_label))
+        self.reading.totals != Some(Totals::Keep)
+            && Row::of(line, self.dialect).is_some_and(|row| row.filled().any(is_label))
     }
 
-    /// What a line is, if it is no record. Less proof is needed where it `is_bad` as a record.
+    fn is_our_header(&self, names: &[Vec<u8>]) -> bool {
+        self.head.header.as_ref().is_some_and(|header| header.names() == names)
+            || names == self.columns.names
+    }
+
+    /// What a line is, if it is no record. Less proof of another header is needed where the line
+    /// `is_bad` as a record, since both end in an error.
     #[cold]
     pub fn recognize(&self, line: &[u8], is_bad: bool) -> Option<NonRecord> {
+        if let Some(names) = declared_fields(line) {
+            let mut pairs = (0..self.width.min(names.len() + 1))
+                .map(|at| (names.get(at), self.columns.names.get(at)));
+            let agrees = pairs.all(|(theirs, ours)| {
+                theirs
+                    .zip(ours)
+                    .is_some_and(|(theirs, ours)| theirs.to_lowercase().as_bytes() == ours)
+            });
+            return Some(if agrees { NonRecord::Repeat } else { NonRecord::OtherHeader });
+        }
         let row = Row::of(line, self.dialect)?;
-        let names = row.names();
-        let is_title = |title: &Row| {
-            // Each day's report has its own date in its title.
-            let first_word =
-                |row: &Row| row.cell(0).split_once_str(" ").map(|(word, _)| word.to_vec());
-            let is_alike = first_word(title).is_some()
-                && first_word(title) == first_word(&row)
-                && title.filled().count() == row.filled().count();
-            title.names() == names
-                || (is_bad
-                    && is_alike
-                    && (row.cells.len() != self.width || row.cell(self.key()).is_empty()))
-        };
-        if self.head.titles.iter().any(is_title) {
-            return Some(NonRecord::Title);
-        } else if self.has_no_header() {
-            return None;
-        } else if self.head.header.as_ref().is_some_and(|header| header.names() == names)
-            || names == self.columns.names
+        let (names, path) = (row.names(), row.cell(self.key()));
+        if self.head.titles.iter().any(|title| title.names() == names)
+            || (!self.has_no_header() && self.is_our_header(&names))
         {
-            return Some(NonRecord::Header);
-        } else if self.total_labels().any(|label| row.cell(self.key()).eq_ignore_ascii_case(label))
+            return Some(NonRecord::Repeat);
+        } else if (self.may_have_totals() && is_total(path, self.separator))
+            || (is_bad && path.is_empty() && self.has_total_label(line))
         {
             return Some(NonRecord::Totals);
         }
+        // `id,size,path` after `id,path,size`; or `path,bytes` where records have numbers. But
+        // `package,bob` below `package,owner` is a record.
         let is_known = |name: &Vec<u8>| {
             !name.is_empty() && (self.columns.names.contains(name) || self.needs.is_name(name))
         };
-        let is_data = |name: &Vec<u8>| is_number(name) || name.starts_with(self.separator);
-        let names_key = names.get(self.key()).is_some_and(|name| {
-            self.needs.is_name(name) || self.columns.names.get(self.key()) == Some(name)
-        });
-        let is_named =
-            names_key || names.iter().all(is_known) || (is_bad && names.iter().any(is_known));
-        (self.width > 1 && names.len() > 1 && is_named && !names.iter().any(is_data))
-            .then_some(NonRecord::OtherHeader)
+        let is_word =
+            |name: &Vec<u8>| !ValueKind::of(name).is_value() && !name.starts_with(self.separator);
+        let is_misplaced = |(at, name): (usize, &Vec<u8>)| {
+            self.columns.kind(at).is_value() && ValueKind::of(name) == ValueKind::Text
+        };
+        let is_named = names.iter().all(is_known)
+            || (names.iter().any(is_known)
+                && (is_bad || names.iter().enumerate().any(is_misplaced)));
+        (!self.has_no_header()
+            && self.width > 1
+            && names.len() > 1
+            && is_named
+            && names.iter().all(is_word))
+        .then_some(NonRecord::OtherHeader)
     }
 
     pub fn other_header(&self, line: &[u8]) -> Error {
         match &self.head.header {
+            _ if declared_fields(line).is_some() => {
+                data_error!(
+                    "{} names other columns than the job has; a job has one layout, which --columns gives to tasks",
+                    quote(line)
+                )
+            }
             Some(header) => data_error!(
                 "the header {} differs from the first one, {}; a job has one layout",
                 quote(line),
@@ -165,39 +206,39 @@ impl Recognizer<'_> {
     }
 
     /// Checks that the text which starts a later file has the job's layout, and returns the number
-    /// of its titles.
+    /// of its titles. Each day's report may have its own, so those above our header are settled here.
     pub fn check_head(&self, text: &[u8]) -> Result<usize, LineFault> {
-        let rows = row::rows(text, self.dialect, 1);
         let fits = |row: &Row| {
             row.cells.len() == self.width
                 || (row.cells.len() > self.width && self.reading.fields.surplus != Surplus::Refused)
         };
-        let is_ours = |row: &Row| {
-            self.head.header.as_ref().is_some_and(|header| header.names() == row.names())
-                || row.names() == self.columns.names
+        let is_plain = |row: &Row| {
+            self.is_our_header(&row.names())
+                || (fits(row) && row.cell(self.key()).starts_with(self.separator))
         };
-        if rows.first().is_none_or(|row| {
-            is_ours(row) || (fits(row) && row.cell(self.key()).starts_with(self.separator))
-        }) {
+        if Row::of(text, self.dialect).as_ref().is_none_or(is_plain) {
             return Ok(0);
         }
-        let rows = row::rows(text, self.dialect, 2 * SEARCHED);
-        let fault = |row: &Row, error| Err(LineFault { lines_before: row.line, error });
+        let rows = row::rows(text, self.dialect, 5 * SEARCHED);
+        let fault = |index: usize, error| Err(LineFault { lines_before: rows[index].line, error });
+        let clues =
+            Clues { heading: &self.reading.heading, needs: self.needs, separator: self.separator };
         // `--header` speaks of the first file only: later ones may be the rest of one that was split.
-        let Self { needs, separator, .. } = *self;
-        let clues = Clues {
-            heading: &self.reading.heading,
-            forced: false,
-            needs,
-            separator,
-            key: self.key(),
-        };
-        match clues.judge(&rows) {
-            Verdict::Header(index) if is_ours(&rows[index]) => Ok(index),
-            Verdict::Header(index) => fault(&rows[index], self.other_header(&rows[index].raw)),
+        match if self.has_no_header() { Verdict::Records("") } else { clues.judge(&rows, false) } {
+            Verdict::Header(index, _) | Verdict::Doubt(index)
+                if self.is_our_header(&rows[index].names()) =>
+            {
+                Ok(index)
+            }
+            Verdict::Header(index, _) => fault(index, self.other_header(&rows[index].raw)),
+            Verdict::Doubt(index) if self.head.header.is_some() => fault(
+                index,
+                self.other_header(&rows[index].raw)
+                    .with_advice("if this is a record, join the files with cat"),
+            ),
             _ if rows.iter().any(fits) || (rows.len() == 1 && self.reading.skip_bad) => Ok(0),
             _ => fault(
-                &rows[0],
+                0,
                 data_error!(
                     "this file's delimiter or columns differ from the first file's, which has {} fields; a job has one layout",
                     self.width

@@ -6,7 +6,7 @@ use pathroll_common::plan::{DecimalMark, Notation};
 use super::row::Row;
 use crate::source::columns::Columns;
 use crate::source::needs::Needs;
-use crate::value::number::{NumberParts, is_number};
+use crate::value::number::{NumberParts, is_known_currency, is_number};
 
 /// The numbers that `rows` have in a column.
 fn numbers<'r>(
@@ -35,7 +35,7 @@ pub fn currencies(
     for index in needs.numbers().filter_map(|column| columns.index(column).ok()) {
         if !currencies.iter().any(|(column, _)| column.is_none_or(|column| column == index))
             && let Some(number) =
-                numbers(rows, columns, index).find(|number| !number.currency.is_empty())
+                numbers(rows, columns, index).find(|number| is_known_currency(number.currency))
         {
             currencies.push((Some(index), number.currency.to_vec()));
         }
@@ -50,21 +50,39 @@ pub fn mark(
     delimiter: u8,
     needs: &Needs,
 ) -> (DecimalMark, &'static str) {
-    let indexes = needs.numbers().filter_map(|column| columns.index(column).ok());
-    let proofs: Vec<_> = indexes
-        .flat_map(|index| numbers(rows, columns, index))
-        .filter_map(|number| number.proved_mark())
-        .collect();
+    let indexes =
+        needs.numbers().chain(&needs.possible).filter_map(|column| columns.index(column).ok());
+    let all: Vec<_> = indexes.flat_map(|index| numbers(rows, columns, index)).collect();
+    let proofs: Vec<_> = all.iter().filter_map(NumberParts::proved_mark).collect();
     let commas = proofs.iter().filter(|&&mark| mark == DecimalMark::Comma).count();
     let proved = "the first numbers can be read in no other way";
-    match proofs.first() {
-        None if delimiter == b';' => (
+    match (proofs.first(), delimiter) {
+        (Some(&first), _) if 2 * commas == proofs.len() => (first, proved),
+        (Some(_), _) if 2 * commas > proofs.len() => (DecimalMark::Comma, proved),
+        (Some(_), _) => (DecimalMark::Point, proved),
+        (None, b';') => (
             DecimalMark::Unproved,
             "no number has shown it yet, and files with semicolons have either",
         ),
-        None => (DecimalMark::Point, "no number speaks against it"),
-        Some(&first) if 2 * commas == proofs.len() => (first, proved),
-        Some(_) if 2 * commas > proofs.len() => (DecimalMark::Comma, proved),
-        Some(_) => (DecimalMark::Point, proved),
+        (None, b',') => (
+            DecimalMark::Point,
+            "where a comma is the decimal mark, programs do not put commas between fields",
+        ),
+        (None, _)
+            if all.iter().any(|number| [&b"$"[..], "£".as_bytes()].contains(&number.currency)) =>
+        {
+            (DecimalMark::Point, "dollars and pounds are written with it")
+        }
+        // `73` beside `1.616`, or `1.616 €`, is how a spreadsheet writes thousands.
+        (None, _)
+            if !all.iter().any(NumberParts::is_ungrouped)
+                && !all.iter().all(NumberParts::is_plain_fraction) =>
+        {
+            (DecimalMark::Unproved, "no number has shown it yet")
+        }
+        (None, _) => (
+            DecimalMark::Presumed,
+            "programs write a point, and no number has a comma that shows otherwise",
+        ),
     }
 }

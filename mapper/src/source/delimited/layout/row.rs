@@ -42,6 +42,9 @@ pub fn rows(text: &[u8], dialect: &Dialect, limit: usize) -> Vec<Row> {
         && scanner.advance()
         && !matches!(scanner.last.flaw, Some((Flaw::OpenAtTextEnd, _)))
     {
+        if matches!(scanner.last.flaw, Some((Flaw::Declaration, _))) {
+            continue;
+        }
         rows.push(Row {
             cells: scanner.fields().map(|field| field.trim_ascii().to_vec()).collect(),
             raw: text[scanner.last.extent.range()].to_vec(),

@@ -12,6 +12,22 @@ pub struct Dialect {
     /// Whether spaces around an unquoted field are dropped.
     pub trims: bool,
     pub comment: Option<Vec<u8>>,
+    /// Whether a web server wrote the lines. Its first field may be a list with spaces in it, and
+    /// it writes odd bytes as `\xNN`.
+    pub is_access_log: bool,
+}
+
+/// What starts the comment in which a log of the W3C's format names its columns.
+pub(super) const DECLARATION: &[u8] = b"#Fields:";
+
+/// The names in such a comment.
+pub fn declared_fields(line: &[u8]) -> Option<Vec<String>> {
+    Some(
+        String::from_utf8_lossy(line.strip_prefix(DECLARATION)?)
+            .split_whitespace()
+            .map(str::to_owned)
+            .collect(),
+    )
 }
 
 impl Dialect {
@@ -23,6 +39,7 @@ impl Dialect {
             spans_lines: quoting == Quoting::Csv && !options.one_line && options.comment.is_none(),
             trims: delimiter != b'\t',
             comment: options.comment.clone().map(String::into_bytes),
+            is_access_log: false,
         }
     }
 

@@ -51,6 +51,8 @@ pub struct Records<'a> {
     pub text: Padded<'a>,
     /// Each record, without its line end.
     pub extents: Vec<Span>,
+    /// Whether the text has backslashes, and its dialect makes them escapes.
+    pub has_backslashes: bool,
     /// Only those that the job uses are filled.
     pub(super) columns: Vec<Vec<Span>>,
     copies: Strings,
@@ -59,9 +61,10 @@ pub struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    pub(super) fn new(text: Padded<'a>) -> Self {
+    pub(super) fn new(text: Padded<'a>, has_backslashes: bool) -> Self {
         Self {
             text,
+            has_backslashes,
             extents: Vec::new(),
             columns: Vec::new(),
             copies: Strings::default(),

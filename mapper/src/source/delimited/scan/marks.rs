@@ -1,7 +1,7 @@
 //! Finds the bytes that give a text its structure, 64 bytes at a time.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{dispatch, u8x64};
 use pathroll_common::simd::{Padded, STRIDE};
 
 /// About so many marks are found at once, in a loop that has almost no branches.
@@ -64,7 +64,7 @@ impl<'a> Marks<'a> {
         self.places.copy_within(self.next..self.len, 0);
         self.kinds.copy_within(self.next..self.len, 0);
         let kept = self.len - std::mem::take(&mut self.next);
-        self.len = dispatch!(Level::new(), simd => self.append(simd, kept));
+        self.len = dispatch!(pathroll_common::simd::level(), simd => self.append(simd, kept));
         self.len > kept
     }
 

@@ -9,6 +9,6 @@ mod marks;
 mod pattern;
 mod scanner;
 
-pub use dialect::Dialect;
+pub use dialect::{Dialect, declared_fields};
 pub use fields::{Record, Records};
 pub use scanner::{Flaw, Scanner};

@@ -21,9 +21,9 @@
 //!   backslash before a quote, and a first byte that could start a comment or an empty row.
 //! - Matching stops before the first record that differs, and has then passed none of its marks.
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Simd, dispatch};
 use pathroll_common::plan::Quoting;
-use pathroll_common::simd::{Padded, STRIDE};
+use pathroll_common::simd::{Padded, STRIDE, level};
 
 use super::dialect::Dialect;
 use super::fields::{Records, Span};
@@ -118,7 +118,7 @@ impl Pattern {
         self.firsts.resize(room, 0);
         records.extents.resize(before + room, Span::default());
         let extents = &mut records.extents[before..];
-        let (count, passed, has_run_out) = dispatch!(Level::new(), simd => self.match_all(simd, text, (places, kinds), position, extents));
+        let (count, passed, has_run_out) = dispatch!(level(), simd => self.match_all(simd, text, (places, kinds), position, extents));
         records.extents.truncate(before + count);
 
         let (firsts, extents) = (&self.firsts[..count], &records.extents[before..]);

@@ -3,7 +3,7 @@
 use pathroll_common::plan::{NO_DELIMITER, Quoting};
 use pathroll_common::simd::Padded;
 
-use super::dialect::Dialect;
+use super::dialect::{DECLARATION, Dialect};
 use super::fields::{Records, Span};
 use super::marks::Marks;
 use super::pattern::Pattern;
@@ -11,12 +11,14 @@ use super::pattern::Pattern;
 /// A record with more fields is cut off there, and so has the wrong number of them.
 const MAX_FIELDS: usize = 1 << 18;
 
-/// What can be wrong with a field's quotes.
+/// Why a line may be no good record. Most are faults of a field's quotes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flaw {
     TextAfterQuote,
     OpenAtLineEnd,
     OpenAtTextEnd,
+    /// It is the comment that names the columns, which has to be checked.
+    Declaration,
 }
 
 /// The record that [`Scanner::advance`] found.
@@ -66,7 +68,10 @@ impl<'a> Scanner<'a> {
             misses: 0,
             lines: 0,
             last: Scanned::default(),
-            records: Records::new(text),
+            records: Records::new(
+                text,
+                dialect.quoting == Quoting::Backslash && memchr::memchr(b'\\', bytes).is_some(),
+            ),
         }
     }
 
@@ -114,6 +119,12 @@ impl<'a> Scanner<'a> {
         self.last.fields.splice(index..=index + surplus, [Span::new(first.start, last.end)]);
     }
 
+    /// Puts an empty field before those of the last record.
+    pub fn prepend_empty(&mut self) {
+        let start = self.last.extent.start as usize;
+        self.last.fields.insert(0, Span::new(start, start));
+    }
+
     /// The fields of the last record.
     pub fn fields(&self) -> impl Iterator<Item = &[u8]> {
         self.last.fields.iter().map(|&span| self.records.field_in(self.records.text, span).bytes())
@@ -126,7 +137,14 @@ impl<'a> Scanner<'a> {
                 self.dialect.comment.as_ref().is_some_and(|comment| rest.starts_with(comment));
             self.last.fields.clear();
             (self.last.line, self.last.flaw) = (self.lines, None);
-            let end = if is_comment { self.skip_line() } else { self.scan_fields() };
+            if rest.starts_with(DECLARATION) {
+                self.note(Flaw::Declaration);
+            }
+            let end = if is_comment || self.last.flaw.is_some() {
+                self.skip_line()
+            } else {
+                self.scan_fields()
+            };
             self.last.extent = Span::new(self.position, end);
             self.position =
                 1 + if self.bytes[end..].starts_with(b"\r\n") { self.marks.next().0 } else { end };
@@ -171,7 +189,12 @@ impl<'a> Scanner<'a> {
         loop {
             let (mut end, mut byte) = self.marks.next();
             if byte != b'"' {
-                if keeps_empty || start < end {
+                // Behind proxies, the client is a list: `192.0.2.7, 192.0.2.8`.
+                let is_client =
+                    self.dialect.is_access_log && self.last.fields.is_empty() && byte == b' ';
+                if is_client && self.bytes[start..end].ends_with(b",") {
+                    continue;
+                } else if keeps_empty || start < end {
                     self.push_plain(start, end);
                 }
             } else if start == end
@@ -248,7 +271,7 @@ impl<'a> Scanner<'a> {
             self.push(span);
         } else {
             // Between tabs, a name such as `"Heroes" (1977)` is usually written as it is.
-            if holds_marks || self.dialect.delimiter != b'\t' {
+            if holds_marks || self.dialect.delimiter != b'\t' || self.bytes[closing - 1] == b'\\' {
                 self.note(Flaw::TextAfterQuote);
             }
             self.push_plain(opening, end);

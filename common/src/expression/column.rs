@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// A column, by its number from 1 or by its name in any letter case.
+/// A column, by its number from 1 or by its name in any letter case. It may stand in backticks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ColumnName(String);
 
@@ -28,7 +28,9 @@ impl FromStr for ColumnName {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let name = Self(text.trim().to_lowercase());
+        let text = text.trim();
+        let bare = text.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).unwrap_or(text);
+        let name = Self(bare.to_lowercase());
         if name.0.is_empty() || name.number() == Some(0) {
             return Err("expected a column: a number from 1, or a name in the header".to_owned());
         }

@@ -1,0 +1,145 @@
+//! The columns that a job adds to those of its source: `--let`, `--assume`, and the decoded path.
+
+use std::cell::RefCell;
+
+use bumpalo::Bump;
+use pathroll_common::decimal::Decimal;
+use pathroll_common::error::Result;
+use pathroll_common::parallel::Spool;
+use pathroll_common::plan::{ColumnName, Scan};
+use pathroll_common::simd::Padded;
+use pathroll_common::time::Time;
+
+use super::formula::Formula;
+use super::scope::{ComputedColumn, FIRST_COMPUTED, Scope};
+use crate::source::{Batch, Columns, Needs};
+use crate::value::Fault;
+
+/// The formula of each computed column.
+pub struct Computed(Vec<Formula>);
+
+impl Computed {
+    /// Binds the columns that a job reads. Returns them with the scope in which they are found.
+    pub fn new<'a>(
+        scan: &'a Scan,
+        needs: &Needs,
+        columns: &'a Columns,
+    ) -> Result<(Self, Scope<'a>)> {
+        let (mut computed, mut scope) =
+            (Self(Vec::new()), Scope { scan, columns, computed: Vec::new(), decoded_path: None });
+        if let Some((path, decode)) = columns.path.zip(scan.paths.options().decode) {
+            scope.decoded_path =
+                Some(computed.define(None, Formula::Decoded(path, decode), &mut scope));
+        }
+        for (name, value) in scan.assumed.iter().filter(|(name, _)| columns.index(name).is_err()) {
+            computed.define(Some(name), Formula::Text(value.as_bytes().into()), &mut scope);
+        }
+        // A preset's columns may be computed from some that the input lacks, as long as none is used.
+        for (definition, _) in scan.lets.iter().zip(&needs.lets).filter(|(_, is_used)| **is_used) {
+            computed.define(
+                Some(&definition.name),
+                Formula::new(&definition.value, &scope)?,
+                &mut scope,
+            );
+        }
+        Ok((computed, scope))
+    }
+
+    fn define(&mut self, name: Option<&ColumnName>, formula: Formula, scope: &mut Scope) -> usize {
+        let (kind, is_constant) =
+            (formula.kind(scope), matches!(formula, Formula::Text(_) | Formula::Number(_)));
+        scope.computed.push(ComputedColumn { name: name.cloned(), kind, is_constant });
+        self.0.push(formula);
+        FIRST_COMPUTED + self.0.len() - 1
+    }
+
+    /// A batch with these columns beside its own.
+    pub fn extend<'b>(&'b self, inner: &'b dyn Batch) -> ExtendedBatch<'b> {
+        ExtendedBatch { inner, formulas: &self.0, arena: Bump::new(), known: RefCell::default() }
+    }
+}
+
+pub struct ExtendedBatch<'b> {
+    inner: &'b dyn Batch,
+    formulas: &'b [Formula],
+    arena: Bump,
+    /// Several measures often read one computed column, so its numbers are kept.
+    known: RefCell<Vec<KnownNumbers>>,
+}
+
+/// The numbers of a column for an unbroken run of records.
+struct KnownNumbers {
+    column: usize,
+    first: usize,
+    numbers: Vec<Option<Decimal>>,
+}
+
+impl ExtendedBatch<'_> {
+    fn formula(&self, column: usize) -> Option<&Formula> {
+        self.formulas.get(column.checked_sub(FIRST_COMPUTED)?)
+    }
+}
+
+impl Batch for ExtendedBatch<'_> {
+    fn texts(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault> {
+        match self.formula(column) {
+            Some(formula) => formula.texts(self, wanted, &self.arena),
+            None => self.inner.texts(column, wanted),
+        }
+    }
+
+    fn paths(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault> {
+        if self.formula(column).is_some() {
+            self.texts(column, wanted)
+        } else {
+            self.inner.paths(column, wanted)
+        }
+    }
+
+    fn numbers(
+        &self,
+        column: usize,
+        wanted: &[usize],
+        out: &mut Vec<Option<Decimal>>,
+    ) -> Result<(), Fault> {
+        let (Some(formula), Some(&first), Some(&last)) =
+            (self.formula(column), wanted.first(), wanted.last())
+        else {
+            return if wanted.is_empty() {
+                Ok(())
+            } else {
+                self.inner.numbers(column, wanted, out)
+            };
+        };
+        let covers = |it: &&KnownNumbers| {
+            it.column == column && it.first <= first && last < it.first + it.numbers.len()
+        };
+        if let Some(known) = self.known.borrow().iter().find(covers) {
+            out.extend(wanted.iter().map(|record| known.numbers[record - known.first].clone()));
+            return Ok(());
+        }
+        let numbers = formula.numbers(self, wanted)?;
+        out.extend_from_slice(&numbers);
+        if last - first + 1 == wanted.len() {
+            self.known.borrow_mut().push(KnownNumbers { column, first, numbers });
+        }
+        Ok(())
+    }
+
+    fn times(&self, column: usize, wanted: &[usize]) -> Result<Vec<Option<Time>>, Fault> {
+        match self.formula(column) {
+            Some(formula) => formula.times(self, wanted),
+            None => self.inner.times(column, wanted),
+        }
+    }
+
+    fn write_copies(
+        &self,
+        record: usize,
+        deepest: &[u8],
+        nodes: &mut dyn Iterator<Item = &[u8]>,
+        out: &mut Spool,
+    ) -> Result<()> {
+        self.inner.write_copies(record, deepest, nodes, out)
+    }
+}

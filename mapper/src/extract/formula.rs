@@ -1,0 +1,216 @@
+//! An expression, bound to the columns of a source, and computed on a batch column by column.
+
+use bumpalo::Bump;
+use pathroll_common::decimal::{Decimal, MAX_DIGITS};
+use pathroll_common::error::Result;
+use pathroll_common::escape::quote;
+use pathroll_common::expression::{Arithmetic, Expression};
+use pathroll_common::path::Decode;
+use pathroll_common::simd::Padded;
+use pathroll_common::time::{Period, Time};
+
+use super::filter::{self, Filter};
+use super::scope::{Scope, label};
+use crate::source::Batch;
+use crate::value::{Fault, ValueKind};
+
+/// A value can be read as numbers, as text or as times. A column that is only passed on is read
+/// by its source, in the way that is asked for.
+pub enum Formula {
+    Null,
+    Number(Decimal),
+    Text(Vec<u8>),
+    Column(usize),
+    /// A column with its URL encoding undone.
+    Decoded(usize, Decode),
+    Arithmetic(Arithmetic, Box<[Formula; 2]>),
+    If(Filter, Box<[Formula; 2]>),
+    Period(Period, Box<Formula>),
+}
+
+impl Formula {
+    pub fn new(expression: &Expression, scope: &Scope) -> Result<Self> {
+        let both = |[left, right]: &[Expression; 2]| -> Result<_> {
+            Ok(Box::new([Self::new(left, scope)?, Self::new(right, scope)?]))
+        };
+        Ok(match expression {
+            Expression::Null => Self::Null,
+            Expression::Number(number) => Self::Number(number.clone()),
+            Expression::Text(text) => Self::Text(text.as_bytes().into()),
+            Expression::Column(name) => Self::Column(scope.index(name)?),
+            Expression::Arithmetic(sign, sides) => Self::Arithmetic(*sign, both(sides)?),
+            Expression::If(condition, sides) => {
+                Self::If(Filter::new([condition], scope)?, both(sides)?)
+            }
+            Expression::Period(period, time) => {
+                Self::Period(*period, Self::new(time, scope)?.into())
+            }
+        })
+    }
+
+    pub fn kind(&self, scope: &Scope) -> ValueKind {
+        match self {
+            Self::Null => ValueKind::Missing,
+            Self::Number(_) | Self::Arithmetic(..) => ValueKind::Numbers,
+            Self::Text(_) | Self::Decoded(..) | Self::Period(..) => ValueKind::Text,
+            Self::Column(column) => scope.kind(*column),
+            Self::If(_, sides) => sides[usize::from(matches!(sides[0], Self::Null))].kind(scope),
+        }
+    }
+
+    pub fn numbers(
+        &self,
+        batch: &dyn Batch,
+        wanted: &[usize],
+    ) -> Result<Vec<Option<Decimal>>, Fault> {
+        match self {
+            Self::Null => Ok(vec![None; wanted.len()]),
+            Self::Number(number) => Ok(vec![Some(number.clone()); wanted.len()]),
+            Self::Column(column) => {
+                let mut numbers = Vec::new();
+                batch.numbers(*column, wanted, &mut numbers).map(|()| numbers)
+            }
+            Self::Arithmetic(sign, sides) => {
+                let mut numbers = sides[0].numbers(batch, wanted)?;
+                let mut pairs = numbers.iter_mut().zip(sides[1].numbers(batch, wanted)?);
+                pairs
+                    .try_for_each(|(left, right)| combine(*sign, left, right.as_ref()))
+                    .map(|()| numbers)
+            }
+            Self::If(filter, sides) => {
+                choose(filter, batch, wanted, |side, some| sides[side].numbers(batch, some))
+            }
+            Self::Text(_) | Self::Decoded(..) | Self::Period(..) => {
+                self.parse_texts(batch, wanted, "number", Decimal::parse)
+            }
+        }
+    }
+
+    pub fn times(&self, batch: &dyn Batch, wanted: &[usize]) -> Result<Vec<Option<Time>>, Fault> {
+        match self {
+            Self::Column(column) => batch.times(*column, wanted),
+            Self::If(filter, sides) => {
+                choose(filter, batch, wanted, |side, some| sides[side].times(batch, some))
+            }
+            _ => self.parse_texts(batch, wanted, "time", |text| Time::parse(text, None)),
+        }
+    }
+
+    /// Texts that the batch does not hold are kept in the `arena`. A missing value is empty.
+    pub fn texts<'b>(
+        &'b self,
+        batch: &'b dyn Batch,
+        wanted: &[usize],
+        arena: &'b Bump,
+    ) -> Result<Vec<Padded<'b>>, Fault> {
+        let mut text = Vec::new();
+        let mut written = |write: &dyn Fn(&mut Vec<u8>)| {
+            text.clear();
+            write(&mut text);
+            Padded::from(&*arena.alloc_slice_copy(&text))
+        };
+        Ok(match self {
+            Self::Null => vec![b""[..].into(); wanted.len()],
+            Self::Text(text) => vec![text[..].into(); wanted.len()],
+            Self::Column(column) => batch.texts(*column, wanted)?,
+            Self::If(filter, sides) => {
+                choose(filter, batch, wanted, |side, some| sides[side].texts(batch, some, arena))?
+            }
+            Self::Decoded(column, decode) => {
+                let decoded = |text: Padded<'b>| match memchr::memchr2(b'%', b'+', text.bytes()) {
+                    Some(_) => written(&|out| decode.apply(text.bytes(), out)),
+                    None => text,
+                };
+                batch.texts(*column, wanted)?.into_iter().map(decoded).collect()
+            }
+            Self::Number(_) | Self::Arithmetic(..) => {
+                let numbers = self.numbers(batch, wanted)?;
+                numbers
+                    .iter()
+                    .map(|number| written(&|out| number.iter().for_each(|it| it.write(out))))
+                    .collect()
+            }
+            Self::Period(period, time) => {
+                let times = time.times(batch, wanted)?;
+                if times
+                    .iter()
+                    .flatten()
+                    .any(|it| it.write_period(*period, &mut Vec::new()).is_none())
+                {
+                    return Err(Fault::bad(format!("a time in --let has no {period}")));
+                }
+                times
+                    .iter()
+                    .map(|time| written(&|out| _ = time.map(|it| it.write_period(*period, out))))
+                    .collect()
+            }
+        })
+    }
+
+    fn parse_texts<T>(
+        &self,
+        batch: &dyn Batch,
+        wanted: &[usize],
+        what: &str,
+        parse: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<Vec<Option<T>>, Fault> {
+        let parse = |text: Padded| match parse(text.bytes()) {
+            None if !text.is_empty() => Err(Fault::bad(format!(
+                "{} in {} is not a {what}",
+                quote(text.bytes()),
+                label(usize::MAX)
+            ))),
+            value => Ok(value),
+        };
+        self.texts(batch, wanted, &Bump::new())?.into_iter().map(parse).collect()
+    }
+}
+
+/// Replaces `left` with its sum, product and so on with `right`.
+#[inline]
+pub fn combine(
+    sign: Arithmetic,
+    left: &mut Option<Decimal>,
+    right: Option<&Decimal>,
+) -> Result<(), Fault> {
+    match (sign, &mut *left, right) {
+        (Arithmetic::Add, Some(left), Some(right)) => *left += right,
+        (Arithmetic::Subtract, Some(left), Some(right)) => *left += &-right,
+        (Arithmetic::Multiply, Some(left), Some(right)) => *left *= right,
+        (Arithmetic::Divide, Some(dividend), Some(right)) => *left = dividend.divide(right),
+        _ => *left = None,
+    }
+    // The product of any two fields fits. Longer numbers could not be read back from our lines.
+    match left {
+        Some(number) if number.heap() > MAX_DIGITS || number.places() as usize > 2 * MAX_DIGITS => {
+            Err(Fault::bad(format!(
+                "a computed number is longer than the limit of {} digits",
+                2 * MAX_DIGITS
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// For each record, its value on the side that the filter picks: 0 if it accepts, and else 1.
+/// A side is only computed for its own records.
+fn choose<T>(
+    filter: &Filter,
+    batch: &dyn Batch,
+    wanted: &[usize],
+    values: impl Fn(usize, &[usize]) -> Result<Vec<T>, Fault>,
+) -> Result<Vec<T>, Fault> {
+    let (accepted, mut others) = (filter.accepted(batch, wanted)?, wanted.to_vec());
+    filter::remove(&accepted, &mut others);
+    if accepted.is_empty() || others.is_empty() {
+        return values(usize::from(accepted.is_empty()), wanted);
+    }
+    let (mut sides, mut next) =
+        ([values(0, &accepted)?.into_iter(), values(1, &others)?.into_iter()], 0);
+    let value = |record: &usize| {
+        let is_accepted = accepted.get(next) == Some(record);
+        next += usize::from(is_accepted);
+        sides[usize::from(!is_accepted)].next().expect("a value for each record")
+    };
+    Ok(wanted.iter().map(value).collect())
+}
