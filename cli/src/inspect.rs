@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use pathroll_command::arguments::Door;
+use pathroll_command::arguments::CommandLine;
 use pathroll_command::{JobKind, JobOptions, terminal};
 use pathroll_common::bail_usage;
 use pathroll_common::context::Context;
@@ -30,6 +30,10 @@ It reads only the first lines, and takes the options of a job.";
 /// So many records are shown.
 const RECORDS: usize = 3;
 
+/// If the default finds no paths, they are looked for in so many columns, also with these separators.
+const COLUMNS: usize = 16;
+const SEPARATORS: [&str; 3] = [" > ", "\\", ":"];
+
 #[derive(Parser)]
 #[command(name = "pathroll-inspect", about = ABOUT, override_usage = "pathroll inspect [JOB] [OPTIONS] FILE...")]
 struct Arguments {
@@ -38,8 +42,8 @@ struct Arguments {
     files: Vec<PathBuf>,
 }
 
-pub fn door() -> Door {
-    Door { shows_job_options: false, ..Door::new(Arguments::command(), Vec::new()) }
+pub fn command_line() -> CommandLine {
+    CommandLine { shows_job_options: false, ..CommandLine::new(Arguments::command(), Vec::new()) }
 }
 
 /// One way to read the input that works.
@@ -52,7 +56,7 @@ struct Reading {
 }
 
 pub fn run(arguments: &[OsString]) -> Result<()> {
-    let Some((job, Arguments { files })) = door().parse(arguments)? else { return Ok(()) };
+    let Some((job, Arguments { files })) = command_line().parse(arguments)? else { return Ok(()) };
     let listed = files::list(&files, &Context::default())?;
     if job.kind == JobKind::Merge {
         bail_usage!("inspect explains records, and merge reads none");
@@ -62,18 +66,27 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
         );
     }
     let sample = Input::new(listed, &Context::default()).sample()?;
-    let with = |option: &str, value: &str| {
-        try_reading(arguments, vec![option.to_owned(), value.to_owned()]).ok()
+    let with = |options: &[&str]| {
+        try_reading(arguments, options.iter().map(|&word| word.to_owned()).collect()).ok()
     };
     let with_preset =
-        pathroll_mapper::preset(&sample.text).and_then(|preset| with("--preset", preset));
+        pathroll_mapper::preset(&sample.text).and_then(|preset| with(&["--preset", preset]));
+    let columns = || (1..=COLUMNS).map(|column| column.to_string());
+    let nested = || {
+        let plain = columns().filter_map(|column| with(&["--path", &column]));
+        let separated = SEPARATORS.iter().flat_map(|separator| {
+            columns().filter_map(|column| with(&["--path", &column, "--separator", separator]))
+        });
+        plain.chain(separated).find(Reading::has_paths)
+    };
 
     let mut text = String::new();
     let reading = match (with_preset, try_reading(arguments, Vec::new())) {
-        (Some(reading), _) | (None, Ok(reading)) => reading,
+        (Some(reading), _) => reading,
+        (None, Ok(reading)) if reading.has_paths() => reading,
+        (None, Ok(flat)) => nested().unwrap_or(flat),
         (None, Err(problem)) => {
-            let readings = (1..=32).filter_map(|column| with("--path", &column.to_string()));
-            let Some(reading) = readings.min_by_key(|reading| !reading.has_paths()) else {
+            let Some(reading) = nested().or_else(|| with(&["--path", "1"])) else {
                 return Err(problem);
             };
             writeln!(
@@ -100,7 +113,7 @@ fn with_options(arguments: &[OsString], options: &[String]) -> Vec<OsString> {
 }
 
 fn try_reading(arguments: &[OsString], added: Vec<String>) -> Result<Reading> {
-    let parsed = door().parse(&with_options(arguments, &added))?;
+    let parsed = command_line().parse(&with_options(arguments, &added))?;
     let (job, Arguments { files }) = parsed.expect("arguments that have been read once before");
     let context = Context::default();
     let mapper = Mapper::open(&job.plan, &files, &context)?;

@@ -65,7 +65,7 @@ pub fn run(job: &Job, inputs: &[PathBuf], output: &dyn Output, context: &Context
 pub fn run_opened(mapper: &Mapper, presentation: &Presentation, output: &dyn Output) -> Result<()> {
     output.refuse_to_replace(mapper.files())?;
     match mapper.plan {
-        Plan::Expand(_) => mapper.expand(output, presentation.header == Some(true)),
+        Plan::Expand(_) => mapper.expand(output, presentation.header == plan::Header::Always),
         plan => {
             write_result((plan, mapper.schema()?), presentation, output, mapper.context, |sink| {
                 mapper.aggregate(sink)

@@ -8,15 +8,15 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, Parser};
-use pathroll_command::arguments::Door;
+use pathroll_command::arguments::CommandLine;
 use pathroll_command::view::MeasureFlags;
 use pathroll_command::{JobKind, JobOptions, exit, terminal};
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
-use pathroll_common::plan::Presentation;
+use pathroll_common::plan::{Header, Presentation};
 use pathroll_common::result::{ResultKind, Shape};
 use pathroll_mapper::Mapper;
-use pathroll_reducer::format;
+use pathroll_reducer::format::{self, Shows};
 
 const ABOUT: &str = "\
 Rolls records up a hierarchy: for every node, how much is here, how much below, how much in all.
@@ -36,7 +36,7 @@ The first argument may name the job: rollup (the default), expand, merge or rank
 #[derive(Parser)]
 #[command(name = "pathroll", about = ABOUT, override_usage = "pathroll [JOB] [OPTIONS] [-o FILE] [FILE]...")]
 struct Arguments {
-    /// Write to this file; its suffix picks the format: .tsv, .csv, .jsonl or .html
+    /// Write to this file; its suffix picks the format, as .csv and .html do
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -46,23 +46,24 @@ struct Arguments {
     files: Vec<PathBuf>,
 }
 
-pub fn door() -> Door {
-    Door::new(Arguments::command(), format::names(|_| true))
+pub fn command_line() -> CommandLine {
+    CommandLine::new(Arguments::command(), format::names(|_| true))
 }
 
 /// Runs `pathroll`.
-pub fn run(door: &Door, arguments: &[OsString]) -> anyhow::Result<()> {
-    let Some((job, own)) = door.parse::<Arguments>(arguments)? else { return Ok(()) };
+pub fn run(command_line: &CommandLine, arguments: &[OsString]) -> anyhow::Result<()> {
+    let Some((job, own)) = command_line.parse::<Arguments>(arguments)? else { return Ok(()) };
     if own.files.is_empty() && io::stdin().is_terminal() {
-        return door.parse::<Arguments>(&[job.kind.to_string().into(), "-h".into()]).map(drop);
+        return command_line
+            .parse::<Arguments>(&[job.kind.to_string().into(), "-h".into()])
+            .map(drop);
     }
     let mut presentation = presentation(&job, &own)?;
-    let takes_header =
-        job.kind != JobKind::Expand && presentation.format.as_deref() != Some("hbase");
-    let may_draw = presentation.screen.is_terminal
-        && presentation.format.is_none()
-        && presentation.header.is_none();
-    presentation.header = presentation.header.or(Some(takes_header));
+    let is_default = presentation.header == Header::default();
+    let may_draw = presentation.screen.is_terminal && presentation.format.is_none() && is_default;
+    if is_default {
+        presentation.header = Header::WherePossible;
+    }
     Ok(execute(&job, &own, presentation, may_draw)?)
 }
 
@@ -71,7 +72,9 @@ pub fn run_script(arguments: &[OsString]) -> anyhow::Result<()> {
     let usage = "run-local.sh [JOB] [OPTIONS] [--output FILE] [FILE]...";
     let command =
         Arguments::command().name("run-local.sh").about(SCRIPT_ABOUT).override_usage(usage);
-    let Some((job, own)) = Door { command, ..door() }.parse(arguments)? else { return Ok(()) };
+    let Some((job, own)) = CommandLine { command, ..command_line() }.parse(arguments)? else {
+        return Ok(());
+    };
     Ok(execute(&job, &own, presentation(&job, &own)?, false)?)
 }
 
@@ -112,7 +115,7 @@ fn execute(
         presentation.format = Some("terminal".to_owned());
     }
     let shows_one_measure =
-        matches!(presentation.format.as_deref(), Some("terminal" | "html" | "folded"));
+        matches!(format::find(&presentation)?.shows, Shows::OneMeasure | Shows::Largest);
     if !shows_one_measure && (presentation.tree.bytes || presentation.tree.measure.is_some()) {
         bail_usage!(
             "--measure and --bytes are for a tree, and this output is rows; add --format terminal, or leave them out"

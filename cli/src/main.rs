@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use pathroll_command::alloc::Allocator;
-use pathroll_command::arguments::Door;
+use pathroll_command::arguments::CommandLine;
 use pathroll_command::{JobKind, exit};
 use pathroll_common::{bail_usage, suggest};
 use pathroll_reducer::view_command;
@@ -43,17 +43,17 @@ fn dispatch(arguments: &[OsString]) -> Result<()> {
         ("--script", name @ "oozie-app.sh") => oozie::run(name, after(2)),
         (first, _) => {
             refuse_typo(first)?;
-            local::run(&Door { subcommands, ..local::door() }, arguments)
+            local::run(&CommandLine { subcommands, ..local::command_line() }, arguments)
         }
     }
 }
 
-fn subcommands() -> Vec<Door> {
+fn subcommands() -> Vec<CommandLine> {
     vec![
-        view_command::door(PROGRAM),
-        inspect::door(),
-        hadoop::door("pathroll hadoop"),
-        oozie::door("pathroll oozie"),
+        view_command::command_line(PROGRAM),
+        inspect::command_line(),
+        hadoop::command_line("pathroll hadoop"),
+        oozie::command_line("pathroll oozie"),
     ]
 }
 

@@ -25,20 +25,20 @@ use crate::{presets, terminal};
 /// The measures that `-h` shows.
 const COMMON_MEASURES: [&str; 4] = ["count", "sum", "mean", "distinct"];
 
-/// One way into pathroll: a program, or a subcommand.
-pub struct Door {
+/// The command line of one program or subcommand.
+pub struct CommandLine {
     /// Its name, its text and its own options. These win over job options of the same name.
     pub command: Command,
     /// The values that its `--format` takes.
     pub formats: Vec<&'static str>,
     /// Whether its help lists the job options.
     pub shows_job_options: bool,
-    /// Makes the doors behind this one, which a shell completes too.
-    pub subcommands: fn() -> Vec<Door>,
+    /// Makes its subcommands, which a shell completes too.
+    pub subcommands: fn() -> Vec<CommandLine>,
 }
 
-impl Door {
-    /// A door with no subcommands, whose help lists the job options.
+impl CommandLine {
+    /// A command line with no subcommands, whose help lists the job options.
     pub fn new(command: Command, formats: Vec<&'static str>) -> Self {
         Self { command, formats, shows_job_options: true, subcommands: Vec::new }
     }
@@ -154,11 +154,13 @@ impl Door {
         if matches.get_flag("man-page") {
             clap_mangen::Man::new(self.command(None, Prominence::Normal)).render(&mut text)?;
         } else if let Some(&shell) = matches.get_one::<Shell>("completions") {
-            let last_word =
-                |door: &Door| door.command.get_name().rsplit('-').next().map(str::to_owned);
-            let doors = (self.subcommands)();
-            let others =
-                doors.iter().filter_map(|door| Some(door.completable().name(last_word(door)?)));
+            let last_word = |command_line: &CommandLine| {
+                command_line.command.get_name().rsplit('-').next().map(str::to_owned)
+            };
+            let subcommands = (self.subcommands)();
+            let others = subcommands.iter().filter_map(|command_line| {
+                Some(command_line.completable().name(last_word(command_line)?))
+            });
             let jobs = JobKind::VARIANTS.iter().map(|job| self.completable().name(job));
             let mut command = self.completable().subcommands(jobs.chain(others));
             clap_complete::generate(shell, &mut command, self.command.get_name(), &mut text);

@@ -7,7 +7,7 @@ use pathroll_common::expression::Let;
 use pathroll_common::measure::COUNT;
 use pathroll_common::path::{PathOptions, PathRules};
 use pathroll_common::plan::{
-    ColumnName, DELIMITERS, Expectation, FieldOptions, Group, Heading, MeasureSpec, Merge,
+    ColumnName, DELIMITERS, Expectation, FieldOptions, Group, Header, Heading, MeasureSpec, Merge,
     Notation, PathColumn, Plan, Positions, Presentation, Rank, RankedRows, Reading, Rollup, Scan,
     Surplus, TupleFields,
 };
@@ -198,7 +198,11 @@ pub fn presentation(settings: &Settings) -> Result<Presentation> {
     };
     Ok(Presentation {
         format: settings.text("format"),
-        header: settings.choice("output-header", "no-output-header"),
+        header: match settings.choice("output-header", "no-output-header") {
+            Some(true) => Header::Always,
+            Some(false) => Header::Never,
+            None => Header::default(),
+        },
         partial: settings.is_on("partial"),
         positions,
         ..Presentation::default()

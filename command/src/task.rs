@@ -94,11 +94,11 @@ pub(crate) fn now() -> Option<Time> {
 }
 
 /// The job setting that names a file for a copy of the job, where no launcher is there to write it.
-pub const JOB_COPY: &str = "pathroll.job.copy";
+pub const JOB_COPY_TARGET: &str = "pathroll.job.copy";
 
 /// Writes that copy, if this is the first reducer.
 pub fn leave_job(job_file: &str) -> Option<()> {
-    let target = setting(JOB_COPY)
+    let target = setting(JOB_COPY_TARGET)
         .filter(|_| setting("mapreduce.task.partition").as_deref() == Some("0"))?;
     put(&literally(&target), job_file)
 }

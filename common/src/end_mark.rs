@@ -1,7 +1,8 @@
-//! The line that ends a stored `--partial` result, and says how many lines it has: `TAB @end:17`.
+//! The marks around a stored `--partial` result. `TAB @begin` is written as the run starts, and
+//! `TAB @end:17` says how many lines it wrote.
 //!
-//! Only sums are compared, so results may be joined and sorted in any way. A result that is cut
-//! short has lost its mark, or else some of the lines that the mark counts.
+//! Only sums are compared, so results may be joined and sorted in any way. A run that was killed
+//! has begun and not ended. A result that is cut short has lost its end, or some of its lines.
 
 use bstr::ByteSlice;
 
@@ -9,16 +10,19 @@ use crate::bail_data;
 use crate::context::Context;
 use crate::error::Result;
 
-const START: &str = "\t@end:";
+/// The first mark, without its line end.
+pub const BEGIN: &str = "\t@begin";
 
-/// The mark for so many lines.
+const END: &str = "\t@end:";
+
+/// The last mark, for so many lines.
 pub fn line(count: u64) -> String {
-    format!("{START}{count}\n")
+    format!("{END}{count}\n")
 }
 
-/// Whether a line is an end mark.
-pub fn is_end_mark(line: &[u8]) -> bool {
-    Tally::default().take_end_mark(line)
+/// Whether a line is one of the marks.
+pub fn is_mark(line: &[u8]) -> bool {
+    Tally::default().take_mark(line)
 }
 
 /// The lines that were promised, and those that came.
@@ -28,15 +32,19 @@ pub struct Tally {
     pub promised: u64,
     /// The lines in format 2.
     pub seen: u64,
+    /// The results that have begun, less those that have ended.
+    open: i64,
 }
 
 impl Tally {
-    /// Takes a line in if it is an end mark, and says whether it is.
-    pub fn take_end_mark(&mut self, line: &[u8]) -> bool {
-        let count = line
-            .strip_prefix(START.as_bytes())
-            .and_then(|digits| digits.to_str().ok()?.parse().ok());
-        count.inspect(|&count| self.promised = self.promised.saturating_add(count)).is_some()
+    /// Takes a line in if it is a mark, and says whether it is.
+    pub fn take_mark(&mut self, line: &[u8]) -> bool {
+        let count =
+            line.strip_prefix(END.as_bytes()).and_then(|digits| digits.to_str().ok()?.parse().ok());
+        let begins = line == BEGIN.as_bytes();
+        self.promised = self.promised.saturating_add(count.unwrap_or(0));
+        self.open += i64::from(begins) - i64::from(count.is_some());
+        begins || count.is_some()
     }
 
     /// Adds what another thread has read.
@@ -44,17 +52,23 @@ impl Tally {
         *self = Self {
             promised: self.promised.saturating_add(other.promised),
             seen: self.seen + other.seen,
+            open: self.open + other.open,
         };
     }
 
     /// Fails unless all lines came. A task sees only some of them, so it cannot tell.
     pub fn check(self, context: &Context) -> Result<()> {
-        let Self { promised, seen } = self;
-        if promised != seen && context.split.is_none() {
-            bail_data!(
-                "a stored result is cut short or was edited: there are {seen} lines, and the end marks count {promised}; store it again"
-            );
+        match self {
+            _ if context.split.is_some() => Ok(()),
+            Self { open: 1.., .. } => bail_data!(
+                "a stored result has no end mark: it is cut short, or its run did not finish; store it again"
+            ),
+            Self { promised, seen, open } if promised != seen || open < 0 => {
+                bail_data!(
+                    "a stored result is not whole: its marks count {promised} lines, and there are {seen}; store it again"
+                )
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! What the mapper, the reducer and the viewer share.
 //!
-//! The modules are listed from the bottom up: each uses only those before it. Nothing here knows
-//! of flags, reads the environment, prints or exits. A [`plan::Plan`] says what to compute, and a
+//! The modules are listed from the bottom up: each uses only those before it. Nothing here parses
+//! flags, prints or exits, although errors name the option that mends them. A [`plan::Plan`] says what to compute, and a
 //! [`context::Context`] says with what.
 
 #![deny(missing_docs)]

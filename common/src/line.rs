@@ -28,7 +28,7 @@ pub const FAILED: &[u8] = b"\t@failed\n";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Digests {
     /// Of the measures' arguments.
-    pub measures: String,
+    pub arguments: String,
     /// Of the groups and the path options.
     pub keys: String,
     /// Of the currency signs that the numbers had.
@@ -73,7 +73,7 @@ impl Schema {
             .collect::<Option<_>>()?;
         let ending = match &origin {
             Origin::Foreign => String::new(),
-            Origin::Pathroll(Digests { measures: arguments, keys, currencies }) => {
+            Origin::Pathroll(Digests { arguments, keys, currencies }) => {
                 let kinds: String = measures
                     .iter()
                     .map(|(kind, parameter)| format!("{}{parameter}", kind.code))
@@ -139,7 +139,7 @@ impl Schema {
         let whole = arguments.len() == 5 && keys.len() % 5 == 0 && currencies.len() % 5 == 0;
         let ranks = measures.iter().any(|(kind, _)| kind.code == TOP.code);
         let fits = measures.len() == 1 || (measures.len() > 1 && !ranks);
-        Self::new(measures, Origin::Pathroll(Digests { measures: arguments, keys, currencies }))
+        Self::new(measures, Origin::Pathroll(Digests { arguments, keys, currencies }))
             .filter(|_| whole && fits)
     }
 
@@ -163,7 +163,7 @@ impl Schema {
         if are_counted { &self.counted_ending } else { &self.ending }
     }
 
-    /// A line's key, and its cells with the tabs between them. An end mark has none.
+    /// A line's key, and its cells with the tabs between them. A mark has none.
     #[inline]
     pub fn split<'a>(
         &self,
@@ -172,7 +172,7 @@ impl Schema {
     ) -> Result<Option<(&'a [u8], &'a [u8])>> {
         let counted = || line.strip_suffix(&self.counted_ending[..]).inspect(|_| tally.seen += 1);
         let Some(line) = line.strip_suffix(&self.ending[..]).or_else(counted) else {
-            return tally.take_end_mark(line).then_some(None).ok_or_else(|| self.mismatch(line));
+            return tally.take_mark(line).then_some(None).ok_or_else(|| self.mismatch(line));
         };
         Ok(Some(match memchr::memchr(b'\t', line) {
             Some(tab) => (&line[..tab], &line[tab + 1..]),
@@ -190,7 +190,7 @@ impl Schema {
         let (ours, theirs) =
             (self.ending.trim_ascii().as_bstr(), other.ending.trim_ascii().as_bstr());
         let problem = match (&self.origin, &other.origin) {
-            (Origin::Pathroll(a), Origin::Pathroll(b)) if a.measures == b.measures && a.keys == b.keys && a.currencies != b.currencies => {
+            (Origin::Pathroll(a), Origin::Pathroll(b)) if a.arguments == b.arguments && a.keys == b.keys && a.currencies != b.currencies => {
                 "these lines are in another currency than the earlier ones; currencies are never added (see --currency)".to_owned()
             }
             (Origin::Pathroll(_), Origin::Pathroll(_)) if ours != theirs => format!(

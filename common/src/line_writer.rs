@@ -18,10 +18,13 @@ pub struct LineWriter<'a> {
 }
 
 impl<'a> LineWriter<'a> {
-    /// Lines that `are_stored` get an end mark. Those of a mapper or a combiner cannot: they are
+    /// Lines that `are_stored` get [marks](end_mark). Those of a mapper or a combiner cannot: they are
     /// dealt out to many reducers.
-    pub fn new(output: &'a dyn Output, counters: &'a Counters, are_stored: bool) -> Self {
-        Self { output, counters, counted: are_stored.then(AtomicU64::default) }
+    pub fn new(output: &'a dyn Output, counters: &'a Counters, are_stored: bool) -> Result<Self> {
+        if are_stored {
+            output.write(format!("{}\n", end_mark::BEGIN).as_bytes())?;
+        }
+        Ok(Self { output, counters, counted: are_stored.then(AtomicU64::default) })
     }
 
     /// Completes the output.

@@ -62,7 +62,9 @@ impl Time {
     #[inline]
     pub fn parse(text: &[u8], format: Option<&str>) -> Option<Self> {
         let time = match format {
-            Some(format) => by_format(text, format),
+            // One file may have ISO times in another column.
+            Some(format) => by_format(text, format)
+                .or_else(|| by_iso(text).filter(|_| !format.starts_with("%Y-"))),
             None => by_iso(text).or_else(|| by_other_forms(text)),
         };
         time.filter(|time| time.civil.year() >= 0)
@@ -82,6 +84,20 @@ impl Time {
                 self.civil.duration_since(other.civil).cmp(&ours.duration_since(theirs))
             }
             _ => self.civil.cmp(&other.civil),
+        }
+    }
+
+    /// Whether it names a whole month.
+    pub fn is_month(&self) -> bool {
+        self.precision == Period::Month
+    }
+
+    /// As [`Time::compare`], but all times within the day or month that `other` names are equal to it.
+    pub fn compare_within(&self, other: &Self) -> Ordering {
+        match other.precision {
+            Period::Month => self.civil.date().first_of_month().cmp(&other.civil.date()),
+            Period::Day => self.civil.date().cmp(&other.civil.date()),
+            _ => self.compare(other),
         }
     }
 

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 use pathroll_command::alloc::Allocator;
-use pathroll_command::arguments::Door;
+use pathroll_command::arguments::CommandLine;
 use pathroll_command::{JobOptions, exit, task, terminal};
 use pathroll_common::error::Result;
-use pathroll_common::plan::Plan;
+use pathroll_common::plan::{Header, Plan};
 use pathroll_mapper::{Combining, Mapper};
 
 #[global_allocator]
@@ -37,9 +37,9 @@ struct Arguments {
 
 fn main() -> ExitCode {
     exit::run("pathroll-mapper", || {
-        let door = Door::new(Arguments::command(), Vec::new());
+        let command_line = CommandLine::new(Arguments::command(), Vec::new());
         let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-        Ok(door.parse(&arguments)?.map_or(Ok(()), |(job, own)| map(&job, &own))?)
+        Ok(command_line.parse(&arguments)?.map_or(Ok(()), |(job, own)| map(&job, &own))?)
     })
 }
 
@@ -52,7 +52,7 @@ fn map(job: &JobOptions, Arguments { files }: &Arguments) -> Result<()> {
     }
     let mapper = Mapper::open(&job.plan, files, &context)?;
     match job.plan {
-        Plan::Expand(_) => mapper.expand(&*output, job.presentation.header == Some(true)),
+        Plan::Expand(_) => mapper.expand(&*output, job.presentation.header == Header::Always),
         _ if job.settings.is_on("no-combine") => mapper.write_lines(&*output, Combining::None),
         _ if job.settings.is_on("sorted") => mapper.write_lines(&*output, Combining::Whole),
         _ => mapper.write_lines(&*output, Combining::InMemory),

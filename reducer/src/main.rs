@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use pathroll_command::alloc::Allocator;
-use pathroll_command::arguments::Door;
+use pathroll_command::arguments::CommandLine;
 use pathroll_command::{JobKind, JobOptions, exit, task, terminal};
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
@@ -41,9 +41,12 @@ fn main() -> ExitCode {
         if arguments.first().is_some_and(|first| first == "view") {
             return view_command::run(PROGRAM, &arguments[1..]);
         }
-        let subcommands = || vec![view_command::door(PROGRAM)];
-        let door = Door { subcommands, ..Door::new(Arguments::command(), format::names(|_| true)) };
-        Ok(door.parse(&arguments)?.map_or(Ok(()), |(job, own)| reduce(&job, &own))?)
+        let subcommands = || vec![view_command::command_line(PROGRAM)];
+        let command_line = CommandLine {
+            subcommands,
+            ..CommandLine::new(Arguments::command(), format::names(|_| true))
+        };
+        Ok(command_line.parse(&arguments)?.map_or(Ok(()), |(job, own)| reduce(&job, &own))?)
     })
 }
 
@@ -53,8 +56,11 @@ fn reduce(job: &JobOptions, Arguments { files }: &Arguments) -> Result<()> {
     } else if task::is_task() {
         format::check_parts(&job.presentation)?;
     }
-    let presentation =
-        Presentation { is_combiner: true, screen: terminal::screen(), ..job.presentation.clone() };
+    let presentation = Presentation {
+        omits_end_mark: true,
+        screen: terminal::screen(),
+        ..job.presentation.clone()
+    };
     let arrival = if job.settings.is_on("grouped") { Arrival::Grouped } else { Arrival::Sorted };
     let (context, output) = (job.context(false), terminal::standard_output()?);
     pathroll_reducer::reduce(

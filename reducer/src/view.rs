@@ -11,7 +11,7 @@ use pathroll_common::plan::{Merge, Presentation};
 use pathroll_common::result::{ResultKind, ResultRows, Shape};
 
 use crate::compare::{Changes, Joined, Side, join};
-use crate::format;
+use crate::format::{self, Shows};
 use crate::stored::StoredResult;
 use crate::writer::ResultWriter;
 
@@ -32,7 +32,7 @@ pub struct View {
 
 /// Reads a result, and writes it in another format.
 pub fn view(view: &View, output: &dyn Output, context: &Context) -> Result<()> {
-    let is_tree = format::find(&view.presentation)?.is_selective;
+    let is_tree = format::find(&view.presentation)?.shows == Shows::Largest;
     // A tree drops deep rows by itself, once it knows where its top is.
     let depth = view.presentation.tree.depth.filter(|_| !is_tree);
     let open = |files: &[PathBuf]| {

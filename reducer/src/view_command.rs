@@ -3,32 +3,34 @@
 use std::ffi::OsString;
 
 use clap::{Args, Command};
-use pathroll_command::arguments::Door;
+use pathroll_command::arguments::CommandLine;
 use pathroll_command::view::{ABOUT, ViewFlags};
 use pathroll_command::{JobKind, JobOptions, terminal};
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::input::files::JOB_COPY;
-use pathroll_common::plan::{Presentation, Screen};
+use pathroll_common::plan::{Header, Presentation, Screen};
 
-use crate::format;
+use crate::format::{self, Shows};
 use crate::view::{View, view};
 
 /// The subcommand of this program.
-pub fn door(program: &str) -> Door {
+pub fn command_line(program: &str) -> CommandLine {
     let command = ViewFlags::augment_args(Command::new(format!("{program}-view")));
-    let formats = format::names(|format| !["rows", "hbase"].contains(&format.name));
+    let formats = format::names(|format| format.shows != Shows::Ranking);
     let help = format!("What to write: {} [default: terminal]", formats.join(", "));
     let command = command
         .about(ABOUT)
         .override_usage(format!("{program} view [OPTIONS] [RESULT]..."))
         .mut_arg("format", |flag| flag.help(help));
-    Door { shows_job_options: false, ..Door::new(command, formats) }
+    CommandLine { shows_job_options: false, ..CommandLine::new(command, formats) }
 }
 
 /// Runs the subcommand with the arguments that follow its name.
 pub fn run(program: &str, arguments: &[OsString]) -> anyhow::Result<()> {
-    let Some((job, flags)) = door(program).parse::<ViewFlags>(arguments)? else { return Ok(()) };
+    let Some((job, flags)) = command_line(program).parse::<ViewFlags>(arguments)? else {
+        return Ok(());
+    };
     // A cluster's output holds its job, which then stands beneath the flags.
     let copy = flags.results.first().map(|folder| folder.join(JOB_COPY));
     match copy.filter(|copy| job.file.is_none() && copy.is_file()) {
@@ -46,16 +48,18 @@ fn show(job: &JobOptions, flags: ViewFlags) -> Result<()> {
         file.filter(|_| flags.format.is_none()).map(format::of_file).transpose()?.flatten();
     let presentation = Presentation {
         format: flags.format.clone().or(by_suffix).or(Some("terminal".to_owned())),
-        header: job.presentation.header.filter(|_| job.file.is_none()).or(Some(true)),
+        header: if job.presentation.header == Header::Never && job.file.is_none() {
+            Header::Never
+        } else {
+            Header::WherePossible
+        },
         tree: flags.tree(),
         screen: if file.is_some() { Screen::default() } else { terminal::screen() },
         ..Presentation::default()
     };
     let narrows = presentation.tree.top.is_some() || presentation.tree.min_percent.is_some();
-    if narrows && !format::find(&presentation)?.is_selective {
-        bail_usage!(
-            "this --format has all rows; --top and --min-percent are for terminal and html"
-        );
+    if narrows && format::find(&presentation)?.shows != Shows::Largest {
+        bail_usage!("this --format has all rows; --top and --min-percent are for a tree or a page");
     }
     let mut plan = job.merge_plan()?;
     if !flags.under.is_empty() {

@@ -25,7 +25,7 @@ pub fn write_result(
     fill: impl FnOnce(&dyn Sink) -> Result<()>,
 ) -> Result<()> {
     if presentation.partial {
-        let writer = LineWriter::new(output, &context.counters, !presentation.is_combiner);
+        let writer = LineWriter::new(output, &context.counters, !presentation.omits_end_mark)?;
         return fill(&writer).and_then(|()| writer.finish());
     }
     let writer = ResultWriter::new(Shape::new(plan, schema), presentation, output, context)?;
@@ -61,7 +61,8 @@ impl<'a> ResultWriter<'a> {
         output: &'a dyn Output,
         context: &'a Context,
     ) -> Result<Self> {
-        let renderer = (format::find(presentation)?.open)(&shape, presentation)?;
+        let mut renderer = (format::find(presentation)?.open)(&shape, presentation)?;
+        renderer.spill_to(&context.temp_dir);
         Ok(Self { shape, renderer, output, context, header: Header::Unknown.into() })
     }
 
@@ -110,8 +111,9 @@ impl<'a> ResultWriter<'a> {
         self.renderer.finish(self.output)?;
         self.output.commit()?;
         // Nobody reads what a task says, so there the launcher says it.
-        if let Some(advice) = self.renderer.advice().filter(|_| self.context.split.is_none()) {
-            self.context.observer.note(&format!("load this with {advice}"));
+        if let Some(command) = self.renderer.load_command().filter(|_| self.context.split.is_none())
+        {
+            self.context.observer.note(&format!("load this with {command}"));
         }
         Ok(())
     }

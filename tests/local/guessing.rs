@@ -126,10 +126,8 @@ fn a_result_is_true_or_the_user_is_asked() {
         let style = Style::new(rng);
         let mut records = style.records(rng);
         // Between tabs or pipes, a column of nothing but `1.250` is read as programs mean it.
-        let is_fraction = |it: &Record| {
-            style.number(&it.amount).parse::<f64>().is_ok()
-                && it.amount.abs() > BigDecimal::from(999)
-        };
+        let is_fraction =
+            |it: &Record| style.number(&it.amount).parse::<f64>().is_ok() && it.amount.abs() > 999;
         if style.marks.0 == "." && style.delimiter != ";" && records.iter().all(is_fraction) {
             return;
         }

@@ -8,7 +8,7 @@ use std::thread;
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 use clap::{CommandFactory, Parser};
-use pathroll_command::arguments::{self, Door};
+use pathroll_command::arguments::{self, CommandLine};
 use pathroll_command::exit::note;
 use pathroll_command::task::literally;
 use pathroll_command::{JobKind, JobOptions, terminal};
@@ -53,13 +53,13 @@ const GENERIC_OPTIONS: [&str; 6] =
 /// What `hadoop jar` exits with when a job has failed.
 const JOB_FAILED: i32 = 1;
 
-pub fn door(name: &str) -> Door {
-    tasks::door(Arguments::command(), name, "--input URI... --output URI")
+pub fn command_line(name: &str) -> CommandLine {
+    tasks::command_line(Arguments::command(), name, "--input URI... --output URI")
 }
 
 /// Runs the launcher that is called by this `name`.
 pub fn run(name: &str, arguments: &[OsString]) -> Result<()> {
-    let Some((job, own)) = door(name).parse(arguments)? else { return Ok(()) };
+    let Some((job, own)) = command_line(name).parse(arguments)? else { return Ok(()) };
     tasks::with_format(&job, || submit(job.clone(), own))
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
-use pathroll_command::arguments::Door;
+use pathroll_command::arguments::CommandLine;
 use pathroll_command::{JobOptions, task};
 use pathroll_common::bail_usage;
 use pathroll_common::context::{self, Split};
@@ -48,13 +48,13 @@ struct Arguments {
     cluster: ClusterFlags,
 }
 
-pub fn door(name: &str) -> Door {
-    tasks::door(Arguments::command(), name, "--app DIR --input URI... --output URI")
+pub fn command_line(name: &str) -> CommandLine {
+    tasks::command_line(Arguments::command(), name, "--app DIR --input URI... --output URI")
 }
 
 /// Runs the launcher that is called by this `name`.
 pub fn run(name: &str, arguments: &[OsString]) -> Result<()> {
-    let Some((job, own)) = door(name).parse(arguments)? else { return Ok(()) };
+    let Some((job, own)) = command_line(name).parse(arguments)? else { return Ok(()) };
     tasks::with_format(&job, || prepare(job.clone(), own))
 }
 
@@ -177,7 +177,7 @@ fn action(job: &JobOptions, cluster: &ClusterFlags) -> Result<String> {
     }
     xml += "      </streaming>\n      <configuration>\n";
     if tasks::leaves_copy(job) {
-        properties.push((task::JOB_COPY.to_owned(), format!("{OUTPUT}/{JOB_COPY}")));
+        properties.push((task::JOB_COPY_TARGET.to_owned(), format!("{OUTPUT}/{JOB_COPY}")));
     }
     let paths = [
         (task::NOW, "${empty wf:conf('now') ? timestamp() : wf:conf('now')}"),

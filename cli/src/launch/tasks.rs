@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Command, value_parser};
-use pathroll_command::arguments::Door;
+use pathroll_command::arguments::CommandLine;
 use pathroll_command::{JobKind, JobOptions, exit, task};
 use pathroll_common::bail_usage;
 use pathroll_reducer::format;
@@ -174,22 +174,22 @@ pub fn binaries() -> Result<[PathBuf; 2]> {
     Ok(binaries)
 }
 
-/// The door of a launcher that is called by this `name`, and has these `operands`.
-pub fn door(command: Command, name: &str, operands: &str) -> Door {
+/// The command line of a launcher that is called by this `name`, and has these `operands`.
+pub fn command_line(command: Command, name: &str, operands: &str) -> CommandLine {
     let about = command.get_about().map(|about| about.to_string().replace("{name}", name));
     let command = command
         .name(name.replace(' ', "-"))
         .about(about.unwrap_or_default())
         .override_usage(format!("{name} [JOB] [OPTIONS] {operands} [-- -D name=value ...]"));
-    Door::new(command, format::names(|format| format.comes_in_parts))
+    CommandLine::new(command, format::names(|format| format.comes_in_parts))
 }
 
 /// Checks the job's format, lets `launch` work, and then says how to load the result, which the
 /// tasks cannot tell the user.
 pub fn with_format(job: &JobOptions, launch: impl FnOnce() -> Result<()>) -> Result<()> {
     format::check_parts(&job.presentation)?;
-    let advice = format::check(&job.plan, &job.presentation)?;
+    let command = format::check(&job.plan, &job.presentation)?;
     launch()?;
-    advice.inspect(|advice| exit::note(format_args!("load the result with {advice}")));
+    command.inspect(|command| exit::note(format_args!("load the result with {command}")));
     Ok(())
 }

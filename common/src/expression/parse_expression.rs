@@ -7,6 +7,7 @@ use super::cursor::{Cursor, Parsed};
 use super::literal::size;
 use super::syntax::{Arithmetic, Expression, Let};
 use crate::decimal::Decimal;
+use crate::time::Time;
 
 /// The most operands in one sum or product. Each nests the tree one level deeper.
 const MAX_OPERANDS: usize = 64;
@@ -68,6 +69,13 @@ impl Cursor<'_> {
             .unwrap_or(self.rest.len());
         if len == 0 {
             return Err(self.expected("a name, a number or '('"));
+        }
+        let date = self
+            .rest
+            .get(.."2024-01-31".len())
+            .filter(|text| text.contains('-') && Time::parse(text.as_bytes(), None).is_some());
+        if let Some(date) = date {
+            return Err(format!("{date} would be a subtraction; put a date in quotes"));
         }
         let word = &std::mem::replace(self, self.after(len)).rest[..len];
         if self.take("(") {

@@ -1,7 +1,7 @@
 //! The first lines of an input, from which its layout is inferred.
 
 use super::lines::lines;
-use crate::end_mark::is_end_mark;
+use crate::end_mark::is_mark;
 
 /// The first whole lines of an input. They come from several files if the first ones are short.
 #[derive(Clone, Debug, Default)]
@@ -21,7 +21,7 @@ impl Sample {
     /// Whether no further file is needed. One line, such as a header alone, shows too little.
     pub fn is_enough(&self) -> bool {
         lines(&self.text)
-            .filter(|line| !line.trim_ascii().is_empty() && !is_end_mark(line))
+            .filter(|line| !line.trim_ascii().is_empty() && !is_mark(line))
             .nth(1)
             .is_some()
     }

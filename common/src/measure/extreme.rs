@@ -96,16 +96,28 @@ type Text = SmallVec<[u8; 24]>;
 impl ExtremeText {
     #[inline(always)]
     fn offer(&self, best: &mut Text, text: &[u8]) {
-        if !text.is_empty() && (best.is_empty() || text.cmp(best) == self.0) {
+        if !text.is_empty() && (best.is_empty() || compare(text, best) == self.0) {
             best.clear();
             best.extend_from_slice(text);
         }
     }
 }
 
+/// Times are the usual texts here. Their first 16 bytes mostly decide, in one step and with no call.
+#[inline(always)]
+fn compare(a: &[u8], b: &[u8]) -> Ordering {
+    match (a.split_first_chunk(), b.split_first_chunk()) {
+        (Some((&a, a_rest)), Some((&b, b_rest))) => u128::from_be_bytes(a)
+            .cmp(&u128::from_be_bytes(b))
+            .then_with(|| a_rest.iter().cmp(b_rest)),
+        _ => a.cmp(b),
+    }
+}
+
 impl Measure for ExtremeText {
     type State = Text;
 
+    #[inline(always)]
     fn add(&self, best: &mut Text, values: &Values, record: usize) {
         self.offer(best, values.texts.get(record));
     }

@@ -57,3 +57,10 @@ fn a_state_survives_its_line() {
         }
     }
 }
+
+#[test]
+fn each_measure_has_its_own_letter() {
+    let letters: std::collections::HashSet<_> =
+        MEASURES.iter().chain([&&top::TOP]).map(|kind| kind.code).collect();
+    assert_eq!(letters.len(), MEASURES.len() + 1);
+}

@@ -5,12 +5,12 @@
 pub struct Presentation {
     /// The name of a format. Without one, it is TSV.
     pub format: Option<String>,
-    /// Whether a first line names the columns. If this is left open, only CSV has one.
-    pub header: Option<bool>,
+    /// Whether a first line names the columns.
+    pub header: Header,
     /// Write lines that can be added up again, and no result.
     pub partial: bool,
-    /// Such lines are those of a combiner, which get no end mark.
-    pub is_combiner: bool,
+    /// Such lines get no end mark, as those of a combiner must not.
+    pub omits_end_mark: bool,
     /// How ranked rows are numbered.
     pub positions: Positions,
     /// What a tree shows.
@@ -19,6 +19,27 @@ pub struct Presentation {
     pub screen: Screen,
     /// Hadoop writes the opening brace of each JSON line, in place of its first tab.
     pub hadoop_adds_brace: bool,
+}
+
+/// Whether a first line names the columns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Header {
+    /// Only in a format that always has one.
+    #[default]
+    WhereRequired,
+    /// In every format that can have one.
+    WherePossible,
+    /// The user has asked for one, so a format that cannot have one is an error.
+    Always,
+    /// The user has asked for none, so a format that needs one is an error.
+    Never,
+}
+
+impl Header {
+    /// Whether a format that may or may not have a header gets one.
+    pub fn is_wanted(self) -> bool {
+        matches!(self, Self::WherePossible | Self::Always)
+    }
 }
 
 /// How the positions of ranked rows are named.

@@ -5,7 +5,7 @@
 use super::jobs::{Expectation, Merge, PathColumn, Rank, RankedRows, Rollup, Scan};
 use super::spec::MeasureSpec;
 use crate::bail_data;
-use crate::end_mark::is_end_mark;
+use crate::end_mark::is_mark;
 use crate::error::Result;
 use crate::expression::{ColumnName, Let};
 use crate::input::{Sample, lines};
@@ -20,7 +20,7 @@ impl Rollup {
             self.measures.iter().map(MeasureSpec::canonical).chain(lets(&self.scan)).collect();
         let keys = keys_digest(&self.scan, None);
         let digests =
-            Digests { measures: digest(&arguments), keys, currencies: digest(currencies) };
+            Digests { arguments: digest(&arguments), keys, currencies: digest(currencies) };
         schema_of(&self.measures, digests)
     }
 }
@@ -37,7 +37,7 @@ impl Rank {
             if let PathColumn::Named(column) = &self.scan.path { Some(column) } else { None };
         let order = format!("{by} {} {}", self.ascending, values.join(","));
         let digests = Digests {
-            measures: digest(&[order].into_iter().chain(lets(&self.scan)).collect::<Vec<_>>()),
+            arguments: digest(&[order].into_iter().chain(lets(&self.scan)).collect::<Vec<_>>()),
             keys: keys_digest(&self.scan, parent),
             currencies: digest(currencies),
         };
@@ -111,7 +111,7 @@ impl Expectation {
             may_be_foreign: digests.is_none(),
             is_rank: schema.is_rank(),
             kinds: Some(kinds.collect()),
-            arguments: digests.map(|digests| digests.measures.clone()),
+            arguments: digests.map(|digests| digests.arguments.clone()),
             keys: digests.map(|digests| digests.keys.clone()),
         }
     }
@@ -120,8 +120,7 @@ impl Expectation {
 impl Merge {
     /// The schema of the lines that `sample` starts with, unless it contradicts the options.
     pub fn schema(&self, sample: &Sample) -> Result<Schema> {
-        let Some(line) = lines(&sample.text).find(|line| !line.is_empty() && !is_end_mark(line))
-        else {
+        let Some(line) = lines(&sample.text).find(|line| !line.is_empty() && !is_mark(line)) else {
             return Ok(self.schema_of_no_lines());
         };
         let checked = Schema::of_line(line).and_then(|schema| self.check(&schema).map(|()| schema));

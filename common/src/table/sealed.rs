@@ -15,7 +15,9 @@ pub struct SealedTable {
     entries: Entries,
     prefixes: Vec<u8>,
     order: KeyOrder,
+    /// For each measure, the states of the nodes themselves.
     own: Vec<Box<dyn StateColumn>>,
+    /// How many of those states each node has.
     slots: u32,
     /// For each measure, each folder's descendants.
     below: Vec<Box<dyn StateColumn>>,

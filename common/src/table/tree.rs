@@ -33,6 +33,9 @@ pub const UNKNOWN: u32 = u32::MAX;
 /// In place of a folder's id: there is none.
 pub const NO_FOLDER: u32 = u32::MAX;
 
+/// The bytes that sorting and rolling up need for each node and each folder, beside their own.
+const SORT_BYTES: usize = 28;
+
 /// A node that has children.
 #[derive(Clone, Copy, Debug)]
 pub struct Folder {
@@ -60,7 +63,7 @@ pub struct KeyTree<'a> {
     unlinked: Strings,
 }
 
-/// A key's id, and how it starts. For a node that is the start which it shares with its folder.
+/// The id of a node or a folder, and the stretch of `prefixes` that its key starts with.
 type Found = (u32, Prefix);
 
 impl<'a> KeyTree<'a> {
@@ -69,7 +72,8 @@ impl<'a> KeyTree<'a> {
         Self { paths, hasher, nodes, parents, folders, prefixes, folder_keys, unlinked }
     }
 
-    /// Sets the id of each key that is found at first sight, and leaves the others.
+    /// Sets the id of each key that the first probe of the hash table finds, and leaves the others.
+    /// A key that collided with another may be missed, so a miss does not prove that it is new.
     pub fn recognize(&self, keys: &[Padded], ids: &mut [u32]) {
         self.nodes.recognize(&self.hasher, keys, &self.prefixes, |at, entry| ids[at] = entry.id);
     }
@@ -129,7 +133,7 @@ impl<'a> KeyTree<'a> {
         nodes
     }
 
-    /// What a set knows of each key at first sight, and the keys' hashes.
+    /// What the first probe finds of each key, as in [`KeyTree::recognize`], and the keys' hashes.
     #[inline(always)]
     fn look_up(&self, set: &KeySet, keys: &[Padded]) -> (Vec<Found>, Vec<u32>) {
         let mut found = vec![(UNKNOWN, Prefix::default()); keys.len()];
@@ -187,7 +191,7 @@ impl<'a> KeyTree<'a> {
         let to_look_up = self.nodes.bucket_bytes(batch)
             + self.folder_keys.bucket_bytes(batch)
             + self.folder_keys.entry_bytes();
-        let to_sort = 28 * (nodes + folders);
+        let to_sort = SORT_BYTES * (nodes + folders);
         lasting + to_look_up.max(to_sort)
     }
 }

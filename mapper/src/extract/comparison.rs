@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{escaped, quote};
-use pathroll_common::expression::{self, Comparand, Comparison, Operator};
+use pathroll_common::expression::{self, ColumnName, Comparand, Comparison, Operator};
 use pathroll_common::simd::Padded;
 use pathroll_common::time::Time;
 use pathroll_common::{bail_usage, usage_error};
@@ -34,6 +34,8 @@ enum Value {
     Number(Decimal),
     Time(Time),
     Text(Vec<u8>),
+    /// After `=`: `null`, which stands for any missing value.
+    Missing,
     /// `true` or `false`, in any letter case.
     Truth(Vec<u8>),
     /// After `=`: this text, or the size that it spells. `4K` may be a screen's or a file's.
@@ -95,12 +97,21 @@ impl Test {
             }
             Value::Time(value) => {
                 keep(&batch.times(self.column, records)?, records, |time| {
-                    time.is_some_and(|it| accepts(it.compare(value)))
+                    time.is_some_and(|it| {
+                        accepts(if value.is_month() {
+                            it.compare_within(value)
+                        } else {
+                            it.compare(value)
+                        })
+                    })
                 });
             }
             Value::Text(value) => {
                 keep(&texts(records)?, records, |text| accepts(text.bytes().iter().cmp(value)))
             }
+            Value::Missing => keep(&texts(records)?, records, |text| {
+                matches(is_missing(text.bytes().trim_ascii()))
+            }),
             Value::Truth(value) => keep(&texts(records)?, records, |text| {
                 matches(text.bytes().eq_ignore_ascii_case(value))
             }),
@@ -112,7 +123,7 @@ impl Test {
             Value::TextOrTime(value, time) => keep(&texts(records)?, records, |text| {
                 matches(
                     text.bytes() == value
-                        || self.time(*text).is_some_and(|it| it.compare(time).is_eq()),
+                        || self.time(*text).is_some_and(|it| it.compare_within(time).is_eq()),
                 )
             }),
             Value::Pattern(pattern) => {
@@ -227,6 +238,10 @@ fn bare(comparison: &Comparison, word: &str, kind: ValueKind, scope: &Scope) -> 
     let (orders, has_digits) = (operator.orders(), word.contains(|any: char| any.is_ascii_digit()));
     match kind {
         _ if spelled_time(word).is_some() => quoted(comparison, word, kind, scope),
+        _ if let Some(other) = swallowed_column(word, scope) => bail_usage!(
+            "'{word}' seems to go on about the column '{other}'; join whole comparisons with and, or, && or ||, or put text in quotes"
+        ),
+        _ if !orders && word.eq_ignore_ascii_case("null") => Ok(Value::Missing),
         _ if !orders && is_missing(word.as_bytes()) => Ok(Value::Text(text)),
         _ if let Some(size) = expression::size(word) => Ok(Value::TextOrSize(text, size)),
         ValueKind::Numbers if !orders => {
@@ -237,7 +252,7 @@ fn bare(comparison: &Comparison, word: &str, kind: ValueKind, scope: &Scope) -> 
         ValueKind::Numbers => {
             bail_usage!("'{column}' holds numbers, and '{word}' is none; {or_else}")
         }
-        ValueKind::Times if orders => {
+        ValueKind::Times if orders || has_digits => {
             bail_usage!("'{column}' holds times, and '{word}' is none; {or_else}")
         }
         _ if orders && (has_digits || kind == ValueKind::Missing) => bail_usage!(
@@ -248,4 +263,16 @@ fn bare(comparison: &Comparison, word: &str, kind: ValueKind, scope: &Scope) -> 
         }
         _ => Ok(Value::Text(text)),
     }
+}
+
+/// A column that follows something like a joint within a value, as in `ann & size > 2` or
+/// `ann and size between 1 and 2`.
+fn swallowed_column(value: &str, scope: &Scope) -> Option<ColumnName> {
+    let words: Vec<_> =
+        value.split([' ', '=', '<', '>', '!']).filter(|word| !word.is_empty()).collect();
+    let is_joint = |word: &str| {
+        word.ends_with([',', ';', '&', '|'])
+            || ["and", "or", "not"].contains(&&*word.to_lowercase())
+    };
+    words.windows(3).filter(|words| is_joint(words[0])).find_map(|words| scope.named(words[1]))
 }

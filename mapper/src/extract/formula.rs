@@ -1,6 +1,7 @@
 //! An expression, bound to the columns of a source, and computed on a batch column by column.
 
 use bumpalo::Bump;
+use pathroll_common::bail_usage;
 use pathroll_common::decimal::{Decimal, MAX_DIGITS};
 use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
@@ -38,7 +39,20 @@ impl Formula {
             Expression::Number(number) => Self::Number(number.clone()),
             Expression::Text(text) => Self::Text(text.as_bytes().into()),
             Expression::Column(name) => Self::Column(scope.index(name)?),
-            Expression::Arithmetic(sign, sides) => Self::Arithmetic(*sign, both(sides)?),
+            Expression::Arithmetic(sign, sides) => {
+                let sides = both(sides)?;
+                if let (Arithmetic::Add | Arithmetic::Subtract, Some(left), Some(right)) =
+                    (sign, sides[0].currency(scope), sides[1].currency(scope))
+                    && left != right
+                {
+                    bail_usage!(
+                        "--let would add {} and {}, and currencies are never added; multiply one by its rate",
+                        quote(&left),
+                        quote(&right)
+                    );
+                }
+                Self::Arithmetic(*sign, sides)
+            }
             Expression::If(condition, sides) => {
                 Self::If(Filter::new([condition], scope)?, both(sides)?)
             }
@@ -46,6 +60,18 @@ impl Formula {
                 Self::Period(*period, Self::new(time, scope)?.into())
             }
         })
+    }
+
+    /// The sign of its numbers, if they have one. A product may be a conversion, so it has none.
+    fn currency(&self, scope: &Scope) -> Option<Vec<u8>> {
+        match self {
+            Self::Column(column) => {
+                Some(scope.columns.number_style(*column).currency).filter(|sign| !sign.is_empty())
+            }
+            Self::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, sides)
+            | Self::If(_, sides) => sides.iter().find_map(|side| side.currency(scope)),
+            _ => None,
+        }
     }
 
     pub fn kind(&self, scope: &Scope) -> ValueKind {
@@ -76,6 +102,12 @@ impl Formula {
                 pairs
                     .try_for_each(|(left, right)| combine(*sign, left, right.as_ref()))
                     .map(|()| numbers)
+            }
+            Self::If(filter, sides) if matches!(sides[1], Self::Null | Self::Number(_)) => {
+                let (accepted, mut numbers) =
+                    (filter.accepted(batch, wanted)?, sides[1].numbers(batch, wanted)?);
+                scatter(sides[0].numbers(batch, &accepted)?, (&accepted, wanted), &mut numbers);
+                Ok(numbers)
             }
             Self::If(filter, sides) => {
                 choose(filter, batch, wanted, |side, some| sides[side].numbers(batch, some))
@@ -213,4 +245,17 @@ fn choose<T>(
         sides[usize::from(!is_accepted)].next().expect("a value for each record")
     };
     Ok(wanted.iter().map(value).collect())
+}
+
+/// Puts the values of `some` records in their places among those of `all`.
+pub fn scatter<T>(values: Vec<T>, (some, all): (&[usize], &[usize]), out: &mut [T]) {
+    let (first, end) = (all.first().copied().unwrap_or(0), all.last().map_or(0, |last| last + 1));
+    let is_unbroken = end - first == all.len();
+    for (&record, value) in some.iter().zip(values) {
+        out[if is_unbroken {
+            record - first
+        } else {
+            all.partition_point(|&other| other < record)
+        }] = value;
+    }
 }

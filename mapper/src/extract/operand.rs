@@ -7,7 +7,7 @@ use pathroll_common::measure::{Argument, Values};
 use pathroll_common::plan::MeasureSpec;
 
 use super::filter::Filter;
-use super::formula::combine;
+use super::formula::{combine, scatter};
 use super::ranked::RankedEntries;
 use super::scope::Scope;
 use super::text::write_text;
@@ -58,12 +58,8 @@ impl Operand<'_> {
             Self::Product(factors, filter) => {
                 let (accepted, mut products) = (filter.accepted(batch, wanted)?, Vec::new());
                 multiply(batch, factors, &accepted, &mut products)?;
-                let mut places = vec![0; wanted.last().map_or(0, |last| last + 1)];
-                wanted.iter().enumerate().for_each(|(place, &record)| places[record] = place);
                 values.numbers.resize(wanted.len(), None);
-                for (record, product) in accepted.into_iter().zip(products) {
-                    values.numbers[places[record]] = product;
-                }
+                scatter(products, (&accepted, wanted), &mut values.numbers);
                 Ok(())
             }
             &Self::Text { column, is_escaped } => {

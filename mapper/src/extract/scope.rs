@@ -1,7 +1,8 @@
 //! The columns that a name can mean: those of the source, and those that are computed.
 
+use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
-use pathroll_common::plan::{ColumnName, Scan};
+use pathroll_common::plan::{ColumnName, Group, Scan};
 
 use crate::source::Columns;
 use crate::value::ValueKind;
@@ -45,7 +46,13 @@ impl Scope<'_> {
 
     /// Where a condition finds a column.
     pub fn index_for_condition(&self, name: &ColumnName) -> Result<usize> {
-        let index = self.index(name)?;
+        let is_period = name.as_str().parse::<Group>().is_ok_and(|group| group.period.is_some());
+        let index = match self.index(name) {
+            Err(_) if is_period => bail_usage!(
+                "a condition takes no function; define a column first, as in --let 'x = {name}'"
+            ),
+            index => index?,
+        };
         Ok(self.decoded_path.filter(|_| self.columns.path == Some(index)).unwrap_or(index))
     }
 

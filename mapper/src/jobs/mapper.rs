@@ -100,7 +100,7 @@ impl<'a> Mapper<'a> {
     /// Writes lines for the reducer.
     pub fn write_lines(&self, output: &dyn Output, combining: Combining) -> Result<()> {
         let Self { plan, context, .. } = *self;
-        let sink = LineWriter::new(output, &context.counters, false);
+        let sink = LineWriter::new(output, &context.counters, false)?;
         let written = match (combining, self.source()) {
             (Combining::None, Some(source)) => {
                 let extractor = Extractor::new(plan, source.columns())?;

@@ -1,7 +1,8 @@
 //! Where records come from.
 //!
-//! To add a source, write one file like `inventory.rs` that implements [`Source`], or opens one,
-//! and list its `open` in [`SOURCES`].
+//! To add a source, write one file with an `open` that recognizes its input, and list that in
+//! [`SOURCES`]. `inventory.rs` is such a file. `delimited/text_source.rs` shows how to implement
+//! [`Source`] for a new kind of record.
 
 mod columns;
 mod needs;

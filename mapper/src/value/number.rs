@@ -264,9 +264,9 @@ impl<'a> NumberParts<'a> {
         self.figures.len() > 3 && self.figures.iter().all(u8::is_ascii_digit)
     }
 
-    /// Whether it has a point and no currency sign, as a program writes a fraction.
-    pub fn is_plain_fraction(&self) -> bool {
-        self.currency.is_empty() && self.figures.contains(&b'.')
+    /// Whether it has a point, whatever that means.
+    pub fn has_point(&self) -> bool {
+        self.figures.contains(&b'.')
     }
 
     /// The decimal mark, if only one makes this a number.

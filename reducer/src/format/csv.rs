@@ -5,19 +5,20 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, escaped, shown};
 use pathroll_common::measure::Cell;
+use pathroll_common::plan::Header;
 use pathroll_common::result::{ResultKind, ResultRows, Shape};
 use pathroll_common::{bail_usage, csv};
 
 use super::map::PositionMap;
-use super::renderer::{Format, Renderer};
+use super::renderer::{Format, Renderer, Shows};
 
 pub static CSV: Format = Format {
     name: "csv",
     suffixes: &["csv"],
     comes_in_parts: false,
-    is_selective: false,
+    shows: Shows::Everything,
     open: |shape, presentation| {
-        if presentation.header == Some(false) {
+        if presentation.header == Header::Never {
             bail_usage!("CSV always has a header; leave out --no-output-header");
         }
         Ok(Box::new(Csv { shape: shape.clone(), map: PositionMap::new(&presentation.positions) }))

@@ -1,6 +1,7 @@
 //! Each node's own amount behind its stack, for flame graph tools.
 
 use std::io::{Read, Seek, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use bstr::ByteSlice;
@@ -16,13 +17,13 @@ use pathroll_common::result::{DESCENDANTS, ResultKind, ResultRows, SELF, Shape, 
 use pathroll_common::{bail_data, bail_usage};
 use tempfile::SpooledTempFile;
 
-use super::renderer::{Format, Renderer};
+use super::renderer::{Format, Renderer, Shows};
 
 pub static FOLDED: Format = Format {
     name: "folded",
     suffixes: &["folded"],
     comes_in_parts: false,
-    is_selective: false,
+    shows: Shows::OneMeasure,
     open,
 };
 
@@ -30,6 +31,8 @@ struct Folded {
     shape: Shape,
     measure: usize,
     deepest: Mutex<Deepest>,
+    folder: PathBuf,
+    balance: Mutex<Balance>,
 }
 
 /// The deepest level so far. Its nodes also have to carry what `--max-depth` or `--depth` cut off,
@@ -37,11 +40,37 @@ struct Folded {
 struct Deepest {
     level: usize,
     lines: SpooledTempFile,
+    /// The sum of their amounts.
+    sum: Decimal,
 }
 
 impl Deepest {
-    fn new(level: usize) -> Self {
-        Self { level, lines: tempfile::spooled_tempfile(16 << 20) }
+    fn new(level: usize, folder: &Path) -> Self {
+        Self {
+            level,
+            sum: Decimal::default(),
+            lines: tempfile::spooled_tempfile_in(16 << 20, folder),
+        }
+    }
+}
+
+/// All lines together have to make the totals at the top. If rows are missing, they do not.
+#[derive(Default)]
+struct Balance {
+    /// The depth of the topmost rows so far, and the sum of their totals.
+    top: Option<(usize, Decimal)>,
+    own_amounts: Decimal,
+}
+
+impl Balance {
+    fn add(&mut self, depth: usize, own: &Decimal, below: &Decimal) {
+        self.own_amounts += own;
+        self.top.take_if(|(top, _)| depth < *top);
+        let (top, totals) = self.top.get_or_insert((depth, Decimal::default()));
+        if depth == *top {
+            *totals += own;
+            *totals += below;
+        }
     }
 }
 
@@ -56,7 +85,13 @@ fn open(shape: &Shape, presentation: &Presentation) -> Result<Box<dyn Renderer>>
         _ => bail_usage!("only a roll-up can be folded; give --format tsv, csv or jsonl"),
     }
     let measure = shape.choose(&presentation.tree)?;
-    Ok(Box::new(Folded { shape: shape.clone(), measure, deepest: Deepest::new(0).into() }))
+    Ok(Box::new(Folded {
+        shape: shape.clone(),
+        measure,
+        deepest: Deepest::new(0, Path::new("")).into(),
+        folder: PathBuf::new(),
+        balance: Mutex::default(),
+    }))
 }
 
 fn cannot_wait() -> String {
@@ -64,26 +99,40 @@ fn cannot_wait() -> String {
 }
 
 impl Renderer for Folded {
+    fn spill_to(&mut self, folder: &Path) {
+        (self.folder, self.deepest) = (folder.to_owned(), Deepest::new(0, folder).into());
+    }
+
     fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()> {
         let (paths, deepest, mut cut_off) =
             (&self.shape.paths, &mut *lock(&self.deepest), Vec::new());
         let levels: Vec<_> =
             rows.keys.iter().map(|key| paths.level(&key[path_start(key)..])).collect();
         if let Some(&level) = levels.iter().max().filter(|&&level| level > deepest.level) {
-            *deepest = Deepest::new(level);
+            *deepest = Deepest::new(level, &self.folder);
         }
+        let balance = &mut *lock(&self.balance);
         for (row, key) in rows.keys.iter().enumerate() {
             let (own, below) = self.amounts(rows, row)?;
             write_line(key, paths, " ", own, out);
+            balance.add(paths.depth(&key[path_start(key)..]).unwrap_or(0), own, below);
             if levels[row] == deepest.level {
                 write_line(key, paths, ";(others) ", below, &mut cut_off);
+                deepest.sum += below;
             }
         }
         deepest.lines.write_all(&cut_off).or_fail(cannot_wait)
     }
 
     fn finish(&self, output: &dyn Output) -> Result<()> {
-        let (lines, mut bytes) = (&mut lock(&self.deepest).lines, vec![0; 1 << 16]);
+        let (Deepest { lines, sum, .. }, mut bytes) = (&mut *lock(&self.deepest), vec![0; 1 << 16]);
+        let Balance { top, own_amounts } = &*lock(&self.balance);
+        *sum += own_amounts;
+        if let Some((_, total)) = top.as_ref().filter(|(_, total)| total != sum) {
+            bail_data!(
+                "the rows add up to {sum}, but the result's total is {total}: rows are missing, or the measure does not add up"
+            );
+        }
         lines.rewind().or_fail(cannot_wait)?;
         while let count @ 1.. = lines.read(&mut bytes).or_fail(cannot_wait)? {
             output.write(&bytes[..count])?;

@@ -3,16 +3,16 @@
 use bstr::ByteSlice;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{self, JOIN, Piece, quote_key};
-use pathroll_common::plan::{Positions, Presentation};
+use pathroll_common::plan::{Header, Positions, Presentation};
 use pathroll_common::result::{ResultKind, ResultRows, Shape};
 use pathroll_common::simd::Padded;
 use pathroll_common::{bail_data, bail_usage};
 
 use super::map::{ranked, write_position};
-use super::renderer::{Format, Renderer};
+use super::renderer::{Format, Renderer, Shows};
 
 pub static HBASE: Format =
-    Format { name: "hbase", suffixes: &[], comes_in_parts: true, is_selective: false, open };
+    Format { name: "hbase", suffixes: &[], comes_in_parts: true, shows: Shows::Ranking, open };
 
 /// HBase's limit on a row key.
 const MAX_ROW_KEY: usize = i16::MAX as usize;
@@ -33,7 +33,7 @@ fn open(
         }
         _ => bail_usage!("--format hbase is for rank; name that job as the first argument"),
     };
-    if *header == Some(true) {
+    if *header == Header::Always {
         bail_usage!("ImportTsv would load a header as a row; leave out --output-header");
     } else if positions.family.iter().chain([&positions.prefix]).any(|text| text.contains(',')) {
         bail_usage!("ImportTsv cannot name a column with a comma; change --key-prefix or --family");
@@ -66,7 +66,7 @@ impl Renderer for Hbase {
         Ok(())
     }
 
-    fn advice(&self) -> Option<String> {
+    fn load_command(&self) -> Option<String> {
         let Positions { family, prefix, .. } = &self.positions;
         let mut columns = Vec::new();
         for index in 0..self.top {

@@ -8,13 +8,13 @@ use pathroll_common::result::{ResultKind, ResultRows, Shape};
 use pathroll_common::simd::Padded;
 
 use super::map::PositionMap;
-use super::renderer::{Format, Renderer};
+use super::renderer::{Format, Renderer, Shows};
 
 pub static JSONL: Format = Format {
     name: "jsonl",
     suffixes: &["jsonl", "ndjson"],
     comes_in_parts: true,
-    is_selective: false,
+    shows: Shows::Everything,
     open: |shape, presentation| {
         Ok(Box::new(JsonLines {
             shape: shape.clone(),

@@ -21,7 +21,7 @@ use pathroll_common::plan::{Plan, Presentation};
 use pathroll_common::result::Shape;
 use pathroll_common::{bail_usage, suggest};
 
-pub use renderer::{Format, Renderer};
+pub use renderer::{Format, Renderer, Shows};
 
 /// Every format. The first is the default.
 pub static FORMATS: &[&Format] = &[
@@ -61,7 +61,8 @@ pub fn of_file(file: &Path) -> Result<Option<String>> {
     let plain =
         file.file_stem().filter(|_| Compression::of(file).is_some()).map_or(file, Path::new);
     let suffix = plain.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if OTHER_SUFFIXES.contains(&suffix.as_str()) {
+    let format = FORMATS.iter().find(|format| format.suffixes.contains(&suffix.as_str()));
+    if format.is_none() && OTHER_SUFFIXES.contains(&suffix.as_str()) {
         let ours: Vec<_> =
             FORMATS.iter().filter_map(|format| format.suffixes.first().copied()).collect();
         bail_usage!(
@@ -70,12 +71,11 @@ pub fn of_file(file: &Path) -> Result<Option<String>> {
             ours.join(", .")
         );
     }
-    let format = FORMATS.iter().find(|format| format.suffixes.contains(&suffix.as_str()));
     Ok(format.map(|format| format.name.to_owned()))
 }
 
-/// Checks a presentation before any input is read, and returns what the format has to tell the
-/// user of the result. Only its lines say what a merge holds, so less is checked for that.
+/// Checks a presentation before any input is read, and returns any command that loads the
+/// result. Only its lines say what a merge holds, so less is checked for that.
 pub fn check(plan: &Plan, presentation: &Presentation) -> Result<Option<String>> {
     let format = find(presentation)?;
     let schema = match plan {
@@ -84,7 +84,7 @@ pub fn check(plan: &Plan, presentation: &Presentation) -> Result<Option<String>>
         Plan::Expand(_) | Plan::Merge(_) => return Ok(None),
     };
     let shape = Shape::new(plan, &schema);
-    Ok((format.open)(&shape, presentation)?.advice().filter(|_| !presentation.partial))
+    Ok((format.open)(&shape, presentation)?.load_command().filter(|_| !presentation.partial))
 }
 
 /// Fails unless each of many reducers can write its own part of a result in this format.

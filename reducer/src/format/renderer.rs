@@ -1,5 +1,7 @@
 //! What a format has to implement.
 
+use std::path::Path;
+
 use pathroll_common::error::Result;
 use pathroll_common::output::Output;
 use pathroll_common::plan::Presentation;
@@ -13,10 +15,23 @@ pub struct Format {
     pub suffixes: &'static [&'static str],
     /// Whether the files of several reducers together make one result.
     pub comes_in_parts: bool,
-    /// Whether it shows only the largest rows.
-    pub is_selective: bool,
+    /// Which part of a result it shows.
+    pub shows: Shows,
     /// Prepares to write a result, unless the format does not suit it.
     pub open: Open,
+}
+
+/// Which part of a result a format shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shows {
+    /// Every cell of every row.
+    Everything,
+    /// The rows of a ranking. It takes no other result.
+    Ranking,
+    /// One chosen measure of every row.
+    OneMeasure,
+    /// The largest rows by a chosen measure.
+    Largest,
 }
 
 /// See [`Format::open`].
@@ -26,6 +41,9 @@ pub type Open = fn(&Shape, &Presentation) -> Result<Box<dyn Renderer>>;
 pub trait Renderer: Sync {
     /// Appends what stands before the rows. It is given the first rows, if there are any.
     fn header(&self, _first: Option<&ResultRows>, _out: &mut Vec<u8>) {}
+
+    /// Tells it of the folder for what does not fit in memory, before it gets any rows.
+    fn spill_to(&mut self, _folder: &Path) {}
 
     /// Appends some rows. Threads call this side by side, and their bytes are written in order.
     fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()>;
@@ -45,8 +63,8 @@ pub trait Renderer: Sync {
         false
     }
 
-    /// What the user has to know to use the result.
-    fn advice(&self) -> Option<String> {
+    /// The command that loads the result, if the user could not work it out.
+    fn load_command(&self) -> Option<String> {
         None
     }
 }

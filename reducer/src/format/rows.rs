@@ -7,14 +7,14 @@ use pathroll_common::plan::Positions;
 use pathroll_common::result::{ResultKind, ResultRows, Shape, numbered};
 
 use super::map::{ranked, write_position};
-use super::renderer::{Format, Renderer};
+use super::renderer::{Format, Renderer, Shows};
 use super::tsv::write_names;
 
 pub static ROWS: Format = Format {
     name: "rows",
     suffixes: &[],
     comes_in_parts: true,
-    is_selective: false,
+    shows: Shows::Ranking,
     open: |shape, presentation| {
         let ResultKind::Ranking { .. } = shape.kind else {
             bail_usage!(
@@ -22,7 +22,7 @@ pub static ROWS: Format = Format {
             );
         };
         let (has_header, positions) =
-            (presentation.header == Some(true), presentation.positions.clone());
+            (presentation.header.is_wanted(), presentation.positions.clone());
         Ok(Box::new(RankedLines { shape: shape.clone(), has_header, positions }))
     },
 };

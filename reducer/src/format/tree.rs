@@ -7,13 +7,13 @@ use pathroll_common::plan::Presentation;
 use pathroll_common::result::{ResultRows, Shape, Unit};
 use pathroll_view::{Selection, Tree, page, terminal};
 
-use super::renderer::{Format, Renderer};
+use super::renderer::{Format, Renderer, Shows};
 
 pub static TERMINAL: Format = Format {
     name: "terminal",
     suffixes: &[],
     comes_in_parts: false,
-    is_selective: true,
+    shows: Shows::Largest,
     open: |shape, presentation| {
         Drawing::open(shape, presentation, Vec::new(), |tree, it| {
             terminal::draw(tree, &it.tree, it.screen)
@@ -25,7 +25,7 @@ pub static HTML: Format = Format {
     name: "html",
     suffixes: &["html", "htm"],
     comes_in_parts: false,
-    is_selective: true,
+    shows: Shows::Largest,
     open: |shape, presentation| {
         Drawing::open(shape, presentation, shape.numeric().collect(), |tree, it| {
             page::draw(tree, &it.tree)

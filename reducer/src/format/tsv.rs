@@ -5,16 +5,16 @@ use pathroll_common::escape::{JOIN, escaped, write_joined};
 use pathroll_common::result::{ResultKind, ResultRows, Shape};
 
 use super::map::PositionMap;
-use super::renderer::{Format, Renderer};
+use super::renderer::{Format, Renderer, Shows};
 
 pub static TSV: Format = Format {
     name: "tsv",
     suffixes: &["tsv"],
     comes_in_parts: true,
-    is_selective: false,
+    shows: Shows::Everything,
     open: |shape, presentation| {
         let (has_header, map) =
-            (presentation.header == Some(true), PositionMap::new(&presentation.positions));
+            (presentation.header.is_wanted(), PositionMap::new(&presentation.positions));
         Ok(Box::new(Tsv { shape: shape.clone(), has_header, map }))
     },
 };

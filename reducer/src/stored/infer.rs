@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use pathroll_common::decimal::Decimal;
+use pathroll_common::end_mark::is_mark;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{escaped, quote, unescaped};
 use pathroll_common::input::lines;
@@ -76,9 +77,9 @@ fn count_columns(names: &[Field], row: Option<&[Field]>, job: &Merge) -> Result<
     let Some(first) = Some(names).filter(|names| !names.is_empty()).or(row) else {
         return Ok((job.groups.len(), job.measures.len().max(1)));
     };
-    if first.last().is_some_and(|last| {
-        matches!(last[..], [b'@', b'1' | b'2', ..] | [b'@', b'e', b'n', b'd', b':', ..])
-    }) {
+    if is_mark(&first.join(&b'\t'))
+        || first.last().is_some_and(|last| matches!(last[..], [b'@', b'1' | b'2', ..]))
+    {
         bail_data!("these are lines for the reducer; make a result of them with merge");
     }
     let is_path = |&at: &usize| first[at].starts_with(b"/") && (first.len() - at) % 3 == 1;
@@ -92,7 +93,7 @@ fn count_columns(names: &[Field], row: Option<&[Field]>, job: &Merge) -> Result<
     match groups {
         Some(groups) if cells > 0 && cells % 3 == 0 && [0, cells / 3].contains(&job.measures.len()) => Ok((groups, cells / 3)),
         _ => Err(data_error!(
-            "{} is no row of a roll-up{}, which has its groups, a path, and three cells for each measure",
+            "{} is no row of a roll-up{}, which has its groups, a path, and three cells for each measure, as TSV or JSON",
             quote(&first.join(&b'\t')),
             if job.measures.is_empty() { "" } else { " with these options" }
         )

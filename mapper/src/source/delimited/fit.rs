@@ -25,7 +25,8 @@ pub fn fit(scanner: &mut Scanner, layout: &Layout) -> Result<(), Fault> {
             scanner.prepend_empty();
         }
         (path, _) if found > width => {
-            let option = if path.is_some() { ", or give --greedy-path" } else { "" };
+            // A surplus in a later column, such as `1,250`, is not the path's.
+            let option = if path == Some(width - 1) { ", or give --greedy-path" } else { "" };
             return Err(Fault::bad(format!(
                 "{found} fields where {width} are expected; quote a field that holds the delimiter{option}"
             )));

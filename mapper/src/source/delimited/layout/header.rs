@@ -125,11 +125,25 @@ impl Clues<'_> {
             Candidate::new(self, &rows[index], &rows[index + 1..], width).verdict(index)
         };
 
-        // A row that names what is asked for may stand below any title that has fewer cells.
+        // A row that names what is asked for may stand below any row that has fewer cells, or that
+        // would be bad as a record.
         let is_below_titles = |&index: &usize| {
             let cells = rows[index].filled().count();
+            let is_summed = |name: &[u8]| {
+                self.needs
+                    .amounts
+                    .iter()
+                    .any(|it| name.eq_ignore_ascii_case(it.as_str().as_bytes()))
+            };
+            let is_bad =
+                |row: &Row| {
+                    rows[index].cells.iter().zip(&row.cells).any(|(name, cell)| {
+                        is_summed(name) && ValueKind::of(cell) == ValueKind::Text
+                    })
+                };
             let is_above = |row: &Row| {
-                is_title(&row) || (row.filled().count() < cells && !self.has_rooted_path(row))
+                is_title(&row)
+                    || ((row.filled().count() < cells || is_bad(row)) && !self.has_rooted_path(row))
             };
             (cells >= width.min(2) || rows.len() == 1) && rows[..index].iter().all(is_above)
         };

@@ -56,6 +56,8 @@ pub fn mark(
     let proofs: Vec<_> = all.iter().filter_map(NumberParts::proved_mark).collect();
     let commas = proofs.iter().filter(|&&mark| mark == DecimalMark::Comma).count();
     let proved = "the first numbers can be read in no other way";
+    let is_english =
+        all.iter().any(|number| [&b"$"[..], "£".as_bytes()].contains(&number.currency));
     match (proofs.first(), delimiter) {
         (Some(&first), _) if 2 * commas == proofs.len() => (first, proved),
         (Some(_), _) if 2 * commas > proofs.len() => (DecimalMark::Comma, proved),
@@ -64,19 +66,18 @@ pub fn mark(
             DecimalMark::Unproved,
             "no number has shown it yet, and files with semicolons have either",
         ),
+        (None, _) if is_english => (DecimalMark::Point, "dollars and pounds are written with it"),
+        (None, _) if all.iter().any(|number| number.has_point() && !number.currency.is_empty()) => {
+            (DecimalMark::Unproved, "amounts such as €1.250 could have either")
+        }
         (None, b',') => (
             DecimalMark::Point,
             "where a comma is the decimal mark, programs do not put commas between fields",
         ),
-        (None, _)
-            if all.iter().any(|number| [&b"$"[..], "£".as_bytes()].contains(&number.currency)) =>
-        {
-            (DecimalMark::Point, "dollars and pounds are written with it")
-        }
-        // `73` beside `1.616`, or `1.616 €`, is how a spreadsheet writes thousands.
+        // `73` beside `1.616` is how a spreadsheet writes thousands.
         (None, _)
             if !all.iter().any(NumberParts::is_ungrouped)
-                && !all.iter().all(NumberParts::is_plain_fraction) =>
+                && !all.iter().all(NumberParts::has_point) =>
         {
             (DecimalMark::Unproved, "no number has shown it yet")
         }

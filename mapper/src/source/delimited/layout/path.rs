@@ -105,6 +105,16 @@ pub fn check(path: usize, rows: &[Row], columns: &Columns, separator: &[u8]) -> 
             "column {} holds numbers or times, and another holds text; say which is the path with --path",
             path + 1
         );
+    } else if !columns.names.is_empty()
+        && count > 2
+        && !is_nested(path)
+        && (0..count).any(|other| other != path && is_text(other))
+    {
+        // `date,payee,account,amount`
+        bail_data!(
+            "no column is named path or holds a {}, and several hold text; say which is the path with --path",
+            quote(separator)
+        );
     }
     Ok(())
 }
