@@ -59,7 +59,6 @@ impl Time {
     }
 
     /// Reads a time in this format, or else in one that cannot be misread.
-    #[inline]
     pub fn parse(text: &[u8], format: Option<&str>) -> Option<Self> {
         let time = match format {
             // One file may have ISO times in another column.
@@ -68,6 +67,24 @@ impl Time {
             None => by_iso(text).or_else(|| by_other_forms(text)),
         };
         time.filter(|time| time.civil.year() >= 0)
+    }
+
+    /// Reads an ISO date or month that stands alone. This commonest form is read by hand, which is
+    /// several times as fast as by a format.
+    #[inline(always)]
+    pub fn parse_date(text: &[u8]) -> Option<Self> {
+        let pair = |tens: u8, ones: u8| {
+            Some((char::from(tens).to_digit(10)? * 10 + char::from(ones).to_digit(10)?) as i8)
+        };
+        let &[y1, y2, y3, y4, b'-', m1, m2, ref rest @ ..] = text else { return None };
+        let (day, precision) = match *rest {
+            [] => (1, Period::Month),
+            [b'-', d1, d2] => (pair(d1, d2)?, Period::Day),
+            _ => return None,
+        };
+        let year = i16::from(pair(y1, y2)?) * 100 + i16::from(pair(y3, y4)?);
+        let date = Date::new(year, pair(m1, m2)?, day).ok()?;
+        Some(Self { civil: date.into(), precision, offset: None })
     }
 
     /// So many seconds later. A time that has no zone is taken as UTC.
@@ -102,7 +119,7 @@ impl Time {
     }
 
     /// Appends the period that it lies in, unless it is too vague to say.
-    #[inline]
+    #[inline(always)]
     pub fn write_period(&self, period: Period, out: &mut Vec<u8>) -> Option<()> {
         let (time, year) = (self.civil, self.civil.year());
         let len = match period {
@@ -138,23 +155,10 @@ impl fmt::Display for Time {
     }
 }
 
-/// The commonest form is read by hand, which is several times as fast as by a format.
-#[inline]
 fn by_iso(text: &[u8]) -> Option<Time> {
-    let pair = |tens: u8, ones: u8| {
-        Some((char::from(tens).to_digit(10)? * 10 + char::from(ones).to_digit(10)?) as i8)
-    };
-    let &[y1, y2, y3, y4, b'-', m1, m2, ref rest @ ..] = text else { return None };
-    let (day, precision) = match *rest {
-        [] => (1, Period::Month),
-        [b'-', d1, d2, ..] => (pair(d1, d2)?, Period::Day),
-        _ => return None,
-    };
-    let date =
-        Date::new(i16::from(pair(y1, y2)?) * 100 + i16::from(pair(y3, y4)?), pair(m1, m2)?, day)
-            .ok()?;
-    let time = Time { civil: date.into(), precision, offset: None };
-    if rest.len() <= 3 { Some(time) } else { Tail(&rest[3..]).complete(time, &[]) }
+    let (date, clock) = text.split_at(text.len().min("2024-01-31".len()));
+    let time = Time::parse_date(date)?;
+    if clock.is_empty() { Some(time) } else { Tail(clock).complete(time, &[]) }
 }
 
 fn by_other_forms(text: &[u8]) -> Option<Time> {

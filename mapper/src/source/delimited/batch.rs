@@ -114,6 +114,11 @@ impl Batch for TextBatch<'_> {
         let mut times = Vec::with_capacity(wanted.len());
         for field in wanted.iter().copied().map(self.records.column(column)) {
             let text = field.bytes().trim_ascii();
+            // Built in its place here, a date saves the copies that take most of `parse`'s time.
+            if let (None, Some(date)) = (format, Time::parse_date(text)) {
+                times.push(Some(date));
+                continue;
+            }
             let time = Time::parse(text, format);
             if time.is_none() && !is_missing(text) {
                 let problem = match format {
