@@ -10,7 +10,9 @@ use pathroll_tests::{Scratch, checkout, has_tools, transcript};
 fn main() -> ExitCode {
     let mut arguments = Arguments::from_args();
     let folder = checkout().join("tests/cluster");
-    let can_run = has_tools(&["javac", "mvn", "unshare", "ip"]);
+    let jdk = Command::new(checkout().join("tests/rig/jdk.sh")).output().unwrap().stdout;
+    let javac = format!("{}/bin/javac", String::from_utf8_lossy(&jdk).trim_end());
+    let can_run = has_tools(&[&javac, "mvn", "unshare", "ip"]);
     // The cluster has room for two jobs. Saving its image makes HDFS read-only for all.
     static HDFS: RwLock<()> = RwLock::new(());
     arguments.test_threads.get_or_insert(2);

@@ -29,7 +29,8 @@ fi
 ip link set lo up
 hostname localhost
 export JAVA_HOME HADOOP_HOME=$RIG/home PATH=$RIG/home/bin:$PATH LC_ALL=C.UTF-8
-JAVA_HOME=$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")
+JAVA_HOME=$("$here/jdk.sh")
+PATH=$JAVA_HOME/bin:$PATH
 unset HADOOP_STREAMING_JAR HADOOP_CONF_DIR
 
 # Laid out as a distribution is, so that run-hadoop.sh has to find the streaming jar.

@@ -91,14 +91,14 @@ impl Measure for ExtremeNumber {
 struct ExtremeText(Ordering);
 
 /// An ISO time with milliseconds fits without an allocation. Empty means no value.
-type Text = SmallVec<[u8; 24]>;
+type Text = SmallVec<u8, 24>;
 
 impl ExtremeText {
     #[inline(always)]
     fn offer(&self, best: &mut Text, text: &[u8]) {
         if !text.is_empty() && (best.is_empty() || compare(text, best) == self.0) {
             best.clear();
-            best.extend_from_slice(text);
+            best.extend(text);
         }
     }
 }
@@ -131,7 +131,7 @@ impl Measure for ExtremeText {
     }
 
     fn decode(&self, cell: &[u8]) -> Option<Text> {
-        Some(Text::from_slice(cell))
+        Some(cell.into())
     }
 
     fn answer(&self, best: &Text) -> Cell {

@@ -77,7 +77,7 @@ impl Entries {
     pub fn iter(&self) -> impl Iterator<Item = (u32, Entry<'_>)> {
         let mut next = 1;
         std::iter::from_fn(move || {
-            let offset = Some(next as u32).filter(|_| next < self.0.len())?;
+            let offset = (next < self.0.len()).then_some(next as u32)?;
             let entry = self.get(offset);
             next += HEADER + entry.name.bytes().len();
             Some((offset, entry))

@@ -19,7 +19,7 @@ impl<'a> Bag<'a> {
             return None;
         }
         let starts_tuple = |at: usize| at == 1 || bytes[..at].ends_with(b"),");
-        let is_flat = text.places_of([b'(', b'[']).all(|at| bytes[at] == b'(' && starts_tuple(at));
+        let is_flat = text.places_of(*b"([").all(|at| bytes[at] == b'(' && starts_tuple(at));
         Some(Self { text, outline: if is_flat { None } else { outline(bytes) } })
     }
 
@@ -31,7 +31,7 @@ impl<'a> Bag<'a> {
     pub fn tuples(&self) -> impl Iterator<Item = Range<usize>> {
         let outline = self.outline();
         let between =
-            outline.places_of([b')']).filter(move |&at| outline.bytes()[at..].starts_with(b"),("));
+            outline.places_of(*b")").filter(move |&at| outline.bytes()[at..].starts_with(b"),("));
         let (ends, mut start) =
             (between.chain(outline.len().checked_sub(2).filter(|&end| end > 0)), 2);
         ends.map(move |end| std::mem::replace(&mut start, end + 3)..end)

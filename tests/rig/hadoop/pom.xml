@@ -16,10 +16,10 @@
       <groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version>
     </dependency>
     <dependency>
-      <groupId>org.mockito</groupId><artifactId>mockito-core</artifactId><version>4.11.0</version>
+      <groupId>org.mockito</groupId><artifactId>mockito-core</artifactId><version>5.25.0</version>
     </dependency>
     <dependency>
-      <groupId>org.assertj</groupId><artifactId>assertj-core</artifactId><version>3.24.2</version>
+      <groupId>org.assertj</groupId><artifactId>assertj-core</artifactId><version>3.27.7</version>
     </dependency>
   </dependencies>
 </project>

@@ -4,7 +4,7 @@
   <groupId>pathroll.rig</groupId><artifactId>hbase</artifactId><version>1</version><packaging>pom</packaging>
   <dependencies>
     <dependency>
-      <groupId>org.apache.hbase</groupId><artifactId>hbase-mapreduce</artifactId><version>2.4.17</version>
+      <groupId>org.apache.hbase</groupId><artifactId>hbase-mapreduce</artifactId><version>2.6.4</version>
       <exclusions>
         <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.glassfish</groupId><artifactId>javax.el</artifactId></exclusion>

@@ -13,7 +13,7 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.python</groupId><artifactId>jython-standalone</artifactId><version>2.7.0</version>
+      <groupId>org.python</groupId><artifactId>jython-standalone</artifactId><version>2.7.4</version>
     </dependency>
     <dependency>
       <groupId>commons-lang</groupId><artifactId>commons-lang</artifactId><version>2.6</version>

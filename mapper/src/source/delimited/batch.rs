@@ -69,7 +69,7 @@ impl Batch for TextBatch<'_> {
         let mut texts: Vec<_> = wanted.iter().copied().map(self.records.column(column)).collect();
         if self.records.has_backslashes {
             for (text, &index) in texts.iter_mut().zip(wanted) {
-                if text.places_of([b'\\']).next().is_some()
+                if text.places_of(*b"\\").next().is_some()
                     && self.records.get(index).place(column).1
                 {
                     *text = self.unescaped(text.bytes());

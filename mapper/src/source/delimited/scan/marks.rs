@@ -104,7 +104,8 @@ impl<'a> Marks<'a> {
                     places.copy_from_slice(&found.map(place));
                 }
             } else {
-                for (places, kinds) in places.chunks_exact_mut(4).zip(kinds.chunks_exact_mut(4)) {
+                let (places, kinds) = (places.as_chunks_mut::<4>().0, kinds.as_chunks_mut::<4>().0);
+                for (places, kinds) in places.iter_mut().zip(kinds) {
                     for (slot, kind) in places.iter_mut().zip(kinds) {
                         let offset = bits.trailing_zeros() as u8 % STRIDE as u8;
                         (*slot, *kind, bits) = (
