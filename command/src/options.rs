@@ -196,7 +196,7 @@ pub const RANK: Section = Section { heading: "Ranking", options: &[
     option("ascending", Nothing, &[Rank, Merge],
         "Smallest first").common(),
     option("top", One("N"), &[Rank, Merge],
-        "Keep N rows of each group [default: all, held in memory]").common(),
+        "Keep N rows of each group [default: all]").common(),
     option("group-by-parent", One("COL"), &[Rank, Merge],
         "Group by the parent of the path in COL").common(),
     option("values", Many("COL,..."), &[Rank, Merge],

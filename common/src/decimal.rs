@@ -95,6 +95,19 @@ impl Decimal {
         Some(Self::from_big(Big { units, places: places.max(0) as u32 }))
     }
 
+    /// The units and the places, if they are small.
+    #[inline]
+    pub fn to_parts(&self) -> Option<(i64, u8)> {
+        let Form::Small { units, places } = self.0 else { return None };
+        Some((units, places.try_into().ok()?))
+    }
+
+    /// The number `units / 10^places`.
+    #[inline]
+    pub fn from_parts(units: i64, places: u8) -> Self {
+        Self(Form::Small { units, places: places.into() })
+    }
+
     fn from_big(big: Big) -> Self {
         match i64::try_from(&big.units) {
             Ok(units) => Self(Form::Small { units, places: big.places }),

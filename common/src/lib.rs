@@ -9,10 +9,12 @@
 // Plumbing.
 pub mod error;
 
+pub mod budget;
 pub mod parallel;
 pub mod simd;
 pub mod strings;
 pub mod suggest;
+pub mod temp_file;
 
 // Values, and how they are written.
 pub mod csv;

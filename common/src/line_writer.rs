@@ -6,6 +6,7 @@ use crate::context::Counters;
 use crate::end_mark;
 use crate::error::Result;
 use crate::output::Output;
+use crate::parallel::Spool;
 use crate::rows::Rows;
 use crate::table::Sink;
 
@@ -37,8 +38,8 @@ impl<'a> LineWriter<'a> {
 }
 
 impl Sink for LineWriter<'_> {
-    fn format(&self, rows: &mut Rows, count: usize, out: &mut Vec<u8>) -> Result<()> {
-        let lines = rows.encode(count, self.counted.is_some(), out);
+    fn format(&self, rows: &mut Rows, count: usize, out: &mut Spool) -> Result<()> {
+        let lines = rows.encode(count, self.counted.is_some(), out)?;
         self.counters.written.add(lines);
         self.counted.iter().for_each(|count| _ = count.fetch_add(lines as u64, Ordering::Relaxed));
         Ok(())

@@ -19,6 +19,11 @@ pub struct Shared<T> {
 }
 
 impl<T> Shared<T> {
+    /// Locks the value, for a change that nobody waits for.
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        lock(&self.value)
+    }
+
     /// Changes the value and wakes those who wait.
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
         let result = change(&mut lock(&self.value));
@@ -78,25 +83,39 @@ impl Spool<'_> {
     #[inline]
     pub fn flush_if_full(&mut self) -> Result<()> {
         const MANY: usize = 4 << 20;
-        if self.bytes.len() > MANY {
-            if self.await_turn() {
-                (self.write)(&self.bytes)?;
-            }
-            self.bytes.clear();
+        if self.bytes.len() > MANY { self.flush() } else { Ok(()) }
+    }
+
+    /// Waits for this task's turn, and writes what has gathered.
+    pub fn flush(&mut self) -> Result<()> {
+        if self.await_turn() {
+            (self.write)(&self.bytes)?;
         }
+        self.bytes.clear();
         Ok(())
     }
 
     /// Says whether the turn came: it does not once a task has failed.
-    fn await_turn(&self) -> bool {
+    pub fn await_turn(&self) -> bool {
         !self.turn.wait_until(|turn| turn.next == self.task || turn.failed).failed
     }
 }
 
+/// Runs a task that has the output to itself.
+pub fn alone(
+    work: impl FnOnce(&mut Spool) -> Result<()>,
+    write: impl Fn(&[u8]) -> Result<()>,
+) -> Result<()> {
+    let mut spool = Spool { bytes: Vec::new(), task: 0, turn: &Shared::default(), write: &write };
+    work(&mut spool).and_then(|()| spool.flush())
+}
+
 /// Takes tasks from `next`, turns each into bytes on any thread, and writes those in the order of
-/// the tasks. Each thread makes a `worker` of its own.
+/// the tasks. Each thread makes a `worker` of its own, and calls `prepare` whenever it has no task,
+/// so that what it does there holds up no other thread's turn.
 pub fn in_order<Task, Worker: FnMut(Task, &mut Spool) -> Result<()>>(
     threads: usize,
+    prepare: impl Fn() + Sync,
     next: impl FnMut() -> Result<Option<Task>> + Send,
     worker: impl Fn() -> Worker + Sync,
     write: impl Fn(&[u8]) -> Result<()> + Sync,
@@ -107,6 +126,7 @@ pub fn in_order<Task, Worker: FnMut(Task, &mut Spool) -> Result<()>>(
         let mut work = worker();
         let mut spool = Spool { bytes: Vec::new(), task: 0, turn: &turn, write: &write };
         loop {
+            prepare();
             let task = {
                 let (next, taken) = &mut *lock(&source);
                 let Some(task) = next()? else { return Ok(()) };

@@ -1,10 +1,12 @@
 //! A result as typed rows, which every format starts from.
 
+use std::collections::BTreeMap;
+
 use crate::decimal::Decimal;
 use crate::error::{Error, Result};
 use crate::escape::{JOIN, quote, quote_key};
 use crate::line::{Origin, Schema};
-use crate::measure::{Answer, Argument, Cell, MeasureKind};
+use crate::measure::{Answer, Argument, Cell, LongList, MeasureKind, RowLists};
 use crate::path::PathRules;
 use crate::plan::{Group, MeasureSpec, Merge, Plan, Rank, Rollup, TreeOptions};
 use crate::rows::Rows;
@@ -248,6 +250,8 @@ pub struct ResultRows {
     pub columns: Vec<Vec<Cell>>,
     /// In a comparison, which results have each row.
     pub presence: Vec<Presence>,
+    /// In a ranking, the entries of those groups that do not fit their cell.
+    pub long_lists: BTreeMap<usize, LongList>,
     /// The cells of a measure in one row.
     width: usize,
 }
@@ -256,12 +260,13 @@ impl ResultRows {
     /// No rows yet.
     pub fn new(shape: &Shape) -> Self {
         let columns = vec![Vec::new(); shape.measures.len()];
-        Self { keys: Strings::default(), columns, presence: Vec::new(), width: shape.kind.cells() }
+        let (keys, presence, long_lists) = Default::default();
+        Self { keys, columns, presence, long_lists, width: shape.kind.cells() }
     }
 
     /// The answers of the first `count` merged rows, whose states are used up by this.
-    pub fn answers(shape: &Shape, rows: &mut Rows, count: usize) -> Self {
-        let mut result = Self::new(shape);
+    pub fn answers(shape: &Shape, rows: &mut Rows, count: usize) -> Result<Self> {
+        let (mut result, long_lists) = (Self::new(shape), rows.take_long_lists(count)?);
         result.keys = if count == rows.keys.len() {
             std::mem::take(&mut rows.keys)
         } else {
@@ -273,7 +278,31 @@ impl ResultRows {
                 _ => states.answers(count, cells),
             }
         }
-        result
+        for (row, lists) in long_lists {
+            match shape.kind {
+                ResultKind::Rollup => result.count_values(row, &lists)?,
+                _ => result.long_lists.extend(lists.0.into_values().map(|list| (row, list))),
+            }
+        }
+        Ok(result)
+    }
+
+    /// Sets the cells of a roll-up's row whose distinct values are on disk.
+    fn count_values(&mut self, row: usize, RowLists(lists): &RowLists) -> Result<()> {
+        for (&place, list) in lists {
+            let (measure, scope) = (place / 2, place % 2);
+            let cells = &mut self.columns[measure][row * self.width..];
+            cells[scope] = Cell::count(list.count()?);
+            cells[TOTAL] = match lists.get(&(2 * measure + SELF)) {
+                Some(own) if scope == DESCENDANTS => {
+                    let mut both = own.clone();
+                    both.join(list);
+                    Cell::count(both.count()?)
+                }
+                _ => cells[scope].clone(),
+            };
+        }
+        Ok(())
     }
 
     /// The number of rows.

@@ -1,12 +1,17 @@
 //! A batch of keys with their states: what lines are read into, and written from.
 
-use crate::bail_data;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
 use crate::end_mark::Tally;
 use crate::error::Result;
-use crate::escape::quote_key;
+use crate::escape::ITEM_END;
 use crate::line::Schema;
-use crate::measure::{CellWriter, StateColumn};
+use crate::measure::{CellWriter, LongList, RowLists, StateColumn};
+use crate::parallel::Spool;
 use crate::strings::Strings;
+use crate::temp_file::TempFile;
 
 /// The cells of one line hold about this much at most, which keeps it under 1 MiB.
 const LINE_CELLS: usize = 256 << 10;
@@ -19,6 +24,8 @@ pub struct Rows<'a> {
     pub keys: Strings,
     /// One for each measure.
     pub columns: Vec<Box<dyn StateColumn>>,
+    /// For some rows, the parts of their states that are on disk.
+    pub long_lists: BTreeMap<usize, RowLists>,
     /// Of all lines that were ever pushed.
     pub tally: Tally,
     scopes: usize,
@@ -33,6 +40,7 @@ impl<'a> Rows<'a> {
             schema,
             keys: Strings::default(),
             columns: schema.columns(),
+            long_lists: BTreeMap::new(),
             tally: Tally::default(),
             scopes: schema.scopes(),
             room: 0,
@@ -63,6 +71,7 @@ impl<'a> Rows<'a> {
     /// Drops all rows.
     pub fn clear(&mut self) {
         self.keys.truncate(0);
+        self.long_lists.clear();
         self.make_room(0);
     }
 
@@ -72,6 +81,8 @@ impl<'a> Rows<'a> {
         let dropped = self.keys.len() - 1;
         self.columns.iter_mut().for_each(|column| column.drop_first(dropped * self.scopes));
         self.room -= dropped;
+        self.long_lists =
+            self.long_lists.remove(&dropped).map(|lists| (0, lists)).into_iter().collect();
         self.keys.truncate(0);
         self.keys.push(&key);
     }
@@ -135,52 +146,84 @@ impl<'a> Rows<'a> {
 
     /// Writes the first `rows` rows as lines, and returns how many lines that took: a large state
     /// spans several. If they `are_counted`, the caller has to write an end mark.
-    pub fn encode(&mut self, rows: usize, are_counted: bool, out: &mut Vec<u8>) -> usize {
-        let (width, ending) = (self.columns.len() * self.scopes, self.schema.ending(are_counted));
+    pub fn encode(&mut self, rows: usize, are_counted: bool, out: &mut Spool) -> Result<usize> {
+        let (width, ending) = (self.width(), self.schema.ending(are_counted));
         let (limit, mut lines) = (LINE_CELLS / width, rows);
         for row in 0..rows {
-            out.extend_from_slice(self.keys.get(row));
-            let more = self.encode_cells(row, limit, out);
-            out.extend_from_slice(ending);
-            out.push(b'\n');
-            for (place, cell) in more {
+            out.bytes.extend_from_slice(self.keys.get(row));
+            let more = self.encode_cells(row, limit, &mut out.bytes);
+            out.bytes.extend_from_slice(ending);
+            out.bytes.push(b'\n');
+            if more.is_empty() && self.long_lists.is_empty() {
+                continue;
+            }
+            let mut write_line = |place: usize, cell: &[u8]| {
                 let (before, after) = (b"\t".repeat(place + 1), b"\t".repeat(width - place - 1));
-                out.extend([self.keys.get(row), &before, &cell, &after, ending, b"\n"].concat());
+                out.bytes
+                    .extend([self.keys.get(row), &before, cell, &after, ending, b"\n"].concat());
                 lines += 1;
+                out.flush_if_full()
+            };
+            more.iter().try_for_each(|(place, cell)| write_line(*place, cell))?;
+            for (&place, list) in self.long_lists.get(&row).into_iter().flat_map(|lists| &lists.0) {
+                in_cells(list, limit, |cell| write_line(place, cell))?;
             }
         }
-        lines
+        Ok(lines)
     }
 
-    /// The bytes that the states hold outside their lists.
-    pub fn heap(&self) -> usize {
-        self.columns.iter().map(|column| column.heap()).sum()
+    /// The cells of a line.
+    fn width(&self) -> usize {
+        self.columns.len() * self.scopes
     }
 
-    /// Refuses a row whose states alone outgrow `memory`.
-    pub fn check_size(&mut self, memory: usize) -> Result<()> {
-        // Below this, a state is small whatever the limit.
-        let memory = memory.max(1 << 20);
-        if self.heap() <= memory {
-            return Ok(());
+    /// If the states hold over `limit` bytes, moves the long lists among them to disk.
+    pub fn shed(&mut self, limit: usize, file: &Arc<TempFile>) -> Result<()> {
+        if self.columns.iter().map(|column| column.heap()).sum::<usize>() > limit {
+            self.evict(0..self.keys.len(), limit / self.width(), file)?;
         }
-        for (row, key) in self.keys.iter().enumerate() {
-            let slots = row * self.scopes..(row + 1) * self.scopes;
-            let heap = |column: &mut Box<dyn StateColumn>| {
-                slots.clone().map(|slot| column.compacted_heap(slot)).sum::<usize>()
-            };
-            if self.columns.iter_mut().map(heap).sum::<usize>() > memory {
-                let (key, limit) = (quote_key(key), memory >> 20);
-                if self.schema.is_rank() {
-                    bail_data!(
-                        "the rows of the group {key} outgrow --memory ({limit} MiB); keep fewer with --top, or raise --memory"
-                    );
-                }
-                bail_data!(
-                    "the distinct values of {key} outgrow --memory ({limit} MiB); use --approx-distinct, or raise --memory"
-                );
+        Ok(())
+    }
+
+    /// Moves to disk those states of some rows that are lists of over `limit` bytes.
+    pub fn evict(&mut self, rows: Range<usize>, limit: usize, file: &Arc<TempFile>) -> Result<()> {
+        let scopes = self.scopes;
+        for (measure, column) in self.columns.iter_mut().enumerate() {
+            for (slot, list) in column.evict(rows.start * scopes..rows.end * scopes, limit, file)? {
+                let lists = self.long_lists.entry(slot / scopes).or_default();
+                lists.add(measure * scopes + slot % scopes, &list);
             }
         }
         Ok(())
     }
+
+    /// Takes the long lists of the first `count` rows. Those rows keep no list in memory.
+    pub fn take_long_lists(&mut self, count: usize) -> Result<BTreeMap<usize, RowLists>> {
+        let rows = self.long_lists.range(..count).filter_map(|(&row, lists)| {
+            lists.0.values().next().map(|list| (row, list.file().clone()))
+        });
+        for (row, file) in rows.collect::<Vec<_>>() {
+            self.evict(row..row + 1, 0, &file)?;
+        }
+        let later = self.long_lists.split_off(&count);
+        Ok(std::mem::replace(&mut self.long_lists, later))
+    }
+}
+
+/// Calls `write` on all items of a list, in cells of about `limit` bytes.
+fn in_cells(
+    list: &LongList,
+    limit: usize,
+    mut write: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    let mut cell = Vec::new();
+    list.each(|item| {
+        if cell.len() >= limit {
+            write(&std::mem::take(&mut cell))?;
+        }
+        cell.extend_from_slice(item);
+        cell.push(ITEM_END);
+        Ok(())
+    })?;
+    write(&cell)
 }

@@ -48,6 +48,15 @@ impl Strings {
         Padded::within(&self.bytes, self.bounds[index], self.bounds[index + 1])
     }
 
+    /// All strings, each with the later ones as padding.
+    #[inline]
+    pub fn all_padded(&self) -> Vec<Padded<'_>> {
+        self.bounds
+            .array_windows()
+            .map(|&[start, end]| Padded::within(&self.bytes, start, end))
+            .collect()
+    }
+
     /// Whether any string has this byte.
     pub fn holds(&self, byte: u8) -> bool {
         memchr::memchr(byte, &self.bytes).is_some()

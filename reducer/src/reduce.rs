@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 
+use pathroll_common::budget::Budget;
 use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::input::{Block, Input, files, whole_lines};
 use pathroll_common::line::Schema;
 use pathroll_common::output::Output;
+use pathroll_common::parallel::{self, Spool};
 use pathroll_common::plan::{Merge, Plan, Presentation};
 use pathroll_common::rows::Rows;
 use pathroll_common::table::Sink;
+use pathroll_common::temp_file::TempFile;
 
 use crate::order::Order;
 use crate::writer::write_result;
@@ -34,7 +37,8 @@ pub fn reduce(
     let input = Input::new(files::list_outputs(inputs, context)?, context);
     let (schema, plan) = (merge.schema(&input.sample()?)?, Plan::Merge(merge.clone()));
     write_result((&plan, &schema), presentation, output, context, |sink| {
-        merge_lines(&input, &schema, arrival, sink, context)
+        let merge = |out: &mut Spool| merge_lines(&input, &schema, arrival, (sink, out), context);
+        parallel::alone(merge, |bytes| sink.write(bytes))
     })
 }
 
@@ -42,10 +46,12 @@ fn merge_lines(
     input: &Input,
     schema: &Schema,
     arrival: Arrival,
-    sink: &dyn Sink,
+    (sink, out): (&dyn Sink, &mut Spool),
     context: &Context,
 ) -> Result<()> {
-    let (mut rows, mut block, mut bytes) = (Rows::new(schema), Block::default(), Vec::new());
+    let (mut rows, mut block) = (Rows::new(schema), Block::default());
+    let (budget, file) =
+        (Budget { memory: context.memory, threads: 1 }, TempFile::new(&context.temp_dir));
     let mut order = Order::default();
     let mut continues = |last: &[u8], key: &[u8]| {
         let direction = key.cmp(last);
@@ -55,10 +61,9 @@ fn merge_lines(
         Ok(direction.is_eq())
     };
     let mut write = |rows: &mut Rows, held_back: usize| {
-        rows.check_size(context.memory)?;
-        bytes.clear();
-        sink.format(rows, rows.keys.len().saturating_sub(held_back), &mut bytes)?;
-        sink.write(&bytes)
+        rows.shed(budget.list(), &file)?;
+        sink.format(rows, rows.keys.len().saturating_sub(held_back), out)?;
+        out.flush()
     };
     while input.next(&mut block, &whole_lines)
         && input.each_line(&block, |line| rows.push_line(line, &mut continues))

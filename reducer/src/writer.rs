@@ -7,7 +7,7 @@ use pathroll_common::error::Result;
 use pathroll_common::line::Schema;
 use pathroll_common::line_writer::LineWriter;
 use pathroll_common::output::Output;
-use pathroll_common::parallel::lock;
+use pathroll_common::parallel::{self, Spool, lock};
 use pathroll_common::plan::{Plan, Presentation};
 use pathroll_common::result::{ResultRows, Shape};
 use pathroll_common::rows::Rows;
@@ -73,12 +73,10 @@ impl<'a> ResultWriter<'a> {
 
     /// Renders and writes some rows.
     pub fn take(&self, rows: &ResultRows) -> Result<()> {
-        let mut bytes = Vec::new();
-        self.render(rows, &mut bytes)?;
-        self.write(&bytes)
+        parallel::alone(|out| self.render(rows, out), |bytes| self.write(bytes))
     }
 
-    fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()> {
+    fn render(&self, rows: &ResultRows, out: &mut Spool) -> Result<()> {
         let Some(first) = rows.keys.iter().next() else { return Ok(()) };
         let mut header = lock(&self.header);
         if matches!(&*header, Header::Unknown)
@@ -120,8 +118,8 @@ impl<'a> ResultWriter<'a> {
 }
 
 impl Sink for ResultWriter<'_> {
-    fn format(&self, rows: &mut Rows, count: usize, out: &mut Vec<u8>) -> Result<()> {
-        self.render(&ResultRows::answers(&self.shape, rows, count), out)
+    fn format(&self, rows: &mut Rows, count: usize, out: &mut Spool) -> Result<()> {
+        self.render(&ResultRows::answers(&self.shape, rows, count)?, out)
     }
 
     fn write(&self, bytes: &[u8]) -> Result<()> {

@@ -5,9 +5,9 @@ import argparse
 from cases import CASES, Case
 from hadoop import hadoop
 from inputs import Input
-from local import engines, parts, release
+from local import engines, growth, parts, release
 
-BENCHMARKS = {"engines": engines, "parts": parts, "release": release, "hadoop": hadoop}
+BENCHMARKS = {"engines": engines, "growth": growth, "parts": parts, "release": release, "hadoop": hadoop}
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ ROUNDS = 5
 
 @dataclass(frozen=True)
 class Timing:
-    """The seconds of several runs of one thing."""
+    """The seconds, or another figure, of several runs of one thing."""
 
     runs: list[float]
 
@@ -47,6 +47,12 @@ def peak_mib(command: str) -> int:
     """Runs a command, and returns the memory of its largest process."""
     seconds(command, "/usr/bin/time", "-f", "%M", "-o", "peak")
     return round(int(Path("peak").read_text()) / 1024)
+
+
+def cpu_seconds(command: str) -> float:
+    """Runs a command, and returns its user and system time."""
+    seconds(command, "/usr/bin/time", "-f", "%U %S", "-o", "cpu")
+    return sum(map(float, Path("cpu").read_text().split()))
 
 
 def interleaved(*rivals: str | Callable[[], float], rounds: int = ROUNDS) -> list[Timing]:

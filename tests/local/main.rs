@@ -3,6 +3,7 @@
 mod expressions;
 mod fuzz;
 mod guessing;
+mod memory;
 mod rank;
 mod rollup;
 mod sketches;

@@ -31,11 +31,11 @@ fn each_group_has_the_rows_of_a_naive_sort() {
         let (dialect, top, ascending) =
             (Dialect::new(rng), pick(rng, &[1, 2, 10, usize::MAX]), rng.bool());
         let mut groups: BTreeMap<_, Vec<(BigDecimal, [BString; 3])>> = BTreeMap::new();
-        let mut lines = Vec::new();
+        let (mut lines, longest_group) = (Vec::new(), pick(rng, &[2, 2, 9]));
         for _ in 0..pick(rng, &[3, 50, 50, 2000]) {
             let score = if rng.bool() { random::number(rng) } else { rng.i8(-2..3).into() };
             let fields = [
-                [b"g", &random::string(rng, b"a|\t|\xff", 2)[..]].concat().into(),
+                [b"g", &random::string(rng, b"a|\t|\xff", longest_group)[..]].concat().into(),
                 score.to_plain_string().into(),
                 random::name(rng),
             ];

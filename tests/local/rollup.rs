@@ -48,6 +48,32 @@ fn inputs_of_many_blocks_and_spills_give_the_reference_rows() {
     });
 }
 
+/// A table that is full makes the threads route their keys to partitions, which in so little memory
+/// also put records off and spill.
+#[test]
+fn records_that_are_routed_give_the_reference_rows() {
+    for_seeds(60, |rng| {
+        let mut job = random::job(rng);
+        job.measures.retain(|measure| measure[0] != "--quantile");
+        job.measures.push(MEASURES[0]);
+        job.switches.retain(|&switch| switch != "--reverse");
+        let (mut records, dialect) = (random::records(rng, 3000, job.separator), Dialect::new(rng));
+        if rng.bool() {
+            // As in a listing, no path comes twice.
+            for (number, record) in records.iter_mut().enumerate() {
+                record.path.extend(format!("{}{number}", job.separator).bytes());
+            }
+        }
+        let sorted_len = random::pick(rng, &[0, 0, 0, 1000, 3000]);
+        records[..sorted_len].sort_by(|a, b| a.path.cmp(&b.path));
+        let mut options = [job.options(), dialect.options()].concat();
+        options.push(format!("--memory={}", random::pick(rng, &["20K", "100K", "400K"])));
+        options.push(format!("--threads={}", random::pick(rng, &[1, 3])));
+        let rows = local(&options, &dialect.write(&records)).ok();
+        assert_rows(&rows, &job.rollup(&records), &options);
+    });
+}
+
 /// Merging is associative and commutative, and has the state of no records as its identity.
 #[test]
 fn each_measure_obeys_the_merge_laws() {

@@ -101,7 +101,9 @@ impl Job {
         let mut path = path.to_vec();
         if self.has("--url") {
             path.truncate(path.find_byteset("?#").unwrap_or(path.len()));
-            if let Some(rest) = path.strip_prefix(b"http://") {
+            if let Some((scheme, rest)) = path.split_once_str("://")
+                && scheme.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
+            {
                 path = rest[rest.find("/").unwrap_or(rest.len())..].to_vec();
             }
         }

@@ -2,17 +2,25 @@
 //! so the choice of measure is made once a batch.
 
 use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
 
 use super::cell::Cell;
+use super::long_list::LongList;
 use super::state::{CellWriter, Measure};
 use super::values::Values;
+use crate::error::Result;
 use crate::simd::{prefetch, prefetch_item};
+use crate::temp_file::TempFile;
 
 /// So many states are loaded at once, in a loop of its own, so that the cache misses overlap.
 const AT_ONCE: usize = 256;
 
 /// So many bytes of states stay in the cache.
 const CACHED: usize = 1 << 20;
+
+/// In place of the slot of a record that is not to be added.
+pub const NO_SLOT: u32 = u32::MAX - 1;
 
 /// A state whose memory changed: its slot, and by how many bytes.
 pub type Growth = (u32, isize);
@@ -21,11 +29,13 @@ pub type Growth = (u32, isize);
 pub trait StateColumn: Any + Send + Sync {
     /// An empty column of the same measure.
     fn fresh(&self) -> Box<dyn StateColumn>;
+    /// The number of states.
+    fn slots(&self) -> usize;
     /// Adds empty states, or drops the last ones, until there are `slots`.
     fn resize(&mut self, slots: usize);
     /// Drops the first `slots` states.
     fn drop_first(&mut self, slots: usize);
-    /// Adds each record's value to its slot.
+    /// Adds each record's value to its slot, unless that is [`NO_SLOT`] or above.
     fn add(&mut self, slots: &[u32], values: &Values, growth: &mut Vec<Growth>);
     /// Merges `(into, from)` pairs of slots, from another column of the same measure.
     fn merge(&mut self, other: &dyn StateColumn, pairs: &[(u32, u32)]);
@@ -42,8 +52,17 @@ pub trait StateColumn: Any + Send + Sync {
     fn answers_with_totals(&mut self, rows: usize, out: &mut Vec<Cell>);
     /// Compacts every state, which makes each cheaper to merge.
     fn compact_all(&mut self);
-    /// The bytes that a state holds outside the list, once compacted.
-    fn compacted_heap(&mut self, slot: usize) -> usize;
+    /// Moves to disk those states among `slots` that are lists of over `limit` bytes.
+    fn evict(
+        &mut self,
+        slots: Range<usize>,
+        limit: usize,
+        file: &Arc<TempFile>,
+    ) -> Result<Vec<(usize, LongList)>>;
+    /// Calls `visit` on each slot, with the bytes that its state holds outside the list.
+    fn each_heap(&self, visit: &mut dyn FnMut(usize, usize));
+    /// The most bytes that one state has ever held there.
+    fn largest_heap(&self) -> usize;
     /// The bytes that all states hold outside the list.
     fn heap(&self) -> usize;
     /// The size of one state in the list, and a bound on what it holds outside.
@@ -54,14 +73,19 @@ struct States<M: Measure> {
     measure: M,
     states: Vec<M::State>,
     heap: usize,
+    largest_heap: usize,
 }
 
 /// An empty column for a measure.
 pub(super) fn column<M: Measure>(measure: M) -> Option<Box<dyn StateColumn>> {
-    Some(Box::new(States { measure, states: Vec::new(), heap: 0 }))
+    Some(Box::new(States::new(measure)))
 }
 
 impl<M: Measure> States<M> {
+    fn new(measure: M) -> Self {
+        Self { measure, states: Vec::new(), heap: 0, largest_heap: 0 }
+    }
+
     /// Changes a state, keeps count of the heap, and returns by how much that grew.
     #[inline(always)]
     fn change(&mut self, slot: usize, change: impl FnOnce(&M, &mut M::State)) -> isize {
@@ -71,6 +95,7 @@ impl<M: Measure> States<M> {
         let grown = M::heap(state) as isize - before as isize;
         if grown != 0 {
             self.heap = self.heap.wrapping_add_signed(grown);
+            self.largest_heap = self.largest_heap.max(before.wrapping_add_signed(grown));
         }
         grown
     }
@@ -90,7 +115,11 @@ impl<M: Measure> States<M> {
 
 impl<M: Measure> StateColumn for States<M> {
     fn fresh(&self) -> Box<dyn StateColumn> {
-        Box::new(Self { measure: self.measure.clone(), states: Vec::new(), heap: 0 })
+        Box::new(Self::new(self.measure.clone()))
+    }
+
+    fn slots(&self) -> usize {
+        self.states.len()
     }
 
     fn resize(&mut self, slots: usize) {
@@ -106,12 +135,16 @@ impl<M: Measure> StateColumn for States<M> {
     fn add(&mut self, slots: &[u32], values: &Values, growth: &mut Vec<Growth>) {
         if size_of_val(&self.states[..]) + self.heap > CACHED {
             let filled = slots.iter().enumerate().filter(|&(record, _)| !values.lacks(record));
-            let states = filled.map(|(_, &slot)| &self.states[slot as usize]);
+            let states = filled.filter_map(|(_, &slot)| self.states.get(slot as usize));
             states.clone().for_each(prefetch_item);
             states.filter(|_| self.heap > 0).for_each(M::prefetch);
         }
         for (record, &slot) in slots.iter().enumerate().filter(|&(record, _)| !values.lacks(record))
         {
+            if slot as usize >= self.states.len() {
+                debug_assert!(slot >= NO_SLOT);
+                continue;
+            }
             let grown =
                 self.change(slot as usize, |measure, state| measure.add(state, values, record));
             if grown != 0 {
@@ -183,8 +216,36 @@ impl<M: Measure> StateColumn for States<M> {
         }
     }
 
-    fn compacted_heap(&mut self, slot: usize) -> usize {
-        M::heap(self.compacted(slot).1)
+    fn evict(
+        &mut self,
+        slots: Range<usize>,
+        limit: usize,
+        file: &Arc<TempFile>,
+    ) -> Result<Vec<(usize, LongList)>> {
+        let mut evicted = Vec::new();
+        let Some(rules) = self.measure.list_rules().filter(|_| self.heap > limit) else {
+            return Ok(evicted);
+        };
+        for slot in slots {
+            // A state that compacting only just saves would be compacted again and again.
+            if M::heap(&self.states[slot]) > limit && M::heap(self.compacted(slot).1) > limit / 2 {
+                let (state, mut list) = (&self.states[slot], LongList::new(file, rules));
+                self.measure.write_runs(state, &mut list)?;
+                self.change(slot, |_, state| *state = Default::default());
+                evicted.push((slot, list));
+            }
+        }
+        Ok(evicted)
+    }
+
+    fn each_heap(&self, visit: &mut dyn FnMut(usize, usize)) {
+        if self.heap > 0 {
+            self.states.iter().enumerate().for_each(|(slot, state)| visit(slot, M::heap(state)));
+        }
+    }
+
+    fn largest_heap(&self) -> usize {
+        self.largest_heap
     }
 
     fn heap(&self) -> usize {

@@ -8,8 +8,11 @@ use foldhash::fast::FixedState;
 use super::cell::Cell;
 use super::column::column;
 use super::kind::{Answer, Argument, MeasureKind};
+use super::long_list::{ListRules, LongList};
 use super::state::{CellWriter, Measure};
 use super::values::Values;
+use crate::budget::block_size;
+use crate::error::Result;
 use crate::escape::ITEM_END;
 use crate::simd::prefetch_item;
 
@@ -18,7 +21,7 @@ pub static DISTINCT: MeasureKind = MeasureKind {
     code: 'd',
     argument: Argument::Text,
     answer: Answer::Number,
-    help: "The exact number of different values (holds them in memory)",
+    help: "The exact number of different values",
     column: |_| column(Distinct),
 };
 
@@ -70,26 +73,51 @@ impl<T: Ord + Clone> LazySet<T> {
     }
 }
 
+/// The longest value that is kept as a number.
+const SHORT: usize = 16;
+
+/// Set in a hash, so that on disk none of its bytes is [`ITEM_END`].
+const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
+
 #[derive(Clone, Default)]
 struct Set {
-    /// Values of up to 16 bytes, padded with zeros, which escaped text lacks.
+    /// Short values, padded with zeros, which escaped text lacks. They sort as their bytes do.
     short: LazySet<u128>,
     /// Longer values behind their hash, so that comparing seldom follows the pointer.
     long: LazySet<(u64, Arc<[u8]>)>,
-    /// The length of the longest of those.
-    longest: usize,
+    /// The memory that those point to.
+    long_bytes: usize,
+}
+
+/// The memory of a long value, with the counts of its references.
+fn long_size(value: &[u8]) -> usize {
+    block_size(value.len() + 16)
+}
+
+/// Calls `with` on the bytes of a short value.
+#[inline]
+fn unpadded<T>(value: u128, with: impl FnOnce(&[u8]) -> T) -> T {
+    with(&value.to_be_bytes()[..SHORT - value.trailing_zeros() as usize / 8])
 }
 
 impl Set {
     fn insert(&mut self, value: &[u8]) {
-        let mut padded = [0; 16];
+        let mut padded = [0; SHORT];
         if let Some(start) = padded.get_mut(..value.len()) {
             start.copy_from_slice(value);
-            self.short.insert(u128::from_le_bytes(padded));
+            self.short.insert(u128::from_be_bytes(padded));
         } else {
-            self.long.insert((FixedState::default().hash_one(value), value.into()));
-            self.longest = self.longest.max(value.len());
+            self.long.insert((FixedState::default().hash_one(value) | HIGH_BITS, value.into()));
+            self.count_long(long_size(value));
         }
+    }
+
+    /// Counts the bytes that were added to the long values; or all anew, if repeats were dropped.
+    fn count_long(&mut self, added: usize) {
+        self.long_bytes = match self.long.compacted == self.long.items.len() {
+            true => self.long.items.iter().map(|(_, value)| long_size(value)).sum(),
+            false => self.long_bytes + added,
+        };
     }
 }
 
@@ -105,22 +133,23 @@ impl Measure for Distinct {
 
     fn merge(&self, set: &mut Set, other: &Set) {
         set.short.extend(&other.short);
-        set.long.extend(&other.long);
-        set.longest = set.longest.max(other.longest);
+        if !other.long.items.is_empty() {
+            set.long.extend(&other.long);
+            set.count_long(other.long_bytes);
+        }
     }
 
     fn compact(&self, set: &mut Set) {
         set.short.compact();
         set.long.compact();
+        set.count_long(0);
     }
 
     fn encode(&self, set: &Set, cells: &mut CellWriter) {
         let short = &set.short.items;
         cells.write_list(0..short.len() + set.long.items.len(), |index, cell| {
             match short.get(index) {
-                Some(value) => {
-                    cell.extend(value.to_le_bytes().iter().take_while(|&&byte| byte != 0))
-                }
+                Some(&value) => unpadded(value, |value| cell.extend_from_slice(value)),
                 None => cell.extend_from_slice(&set.long.items[index - short.len()].1),
             }
             cell.push(ITEM_END);
@@ -144,8 +173,25 @@ impl Measure for Distinct {
     }
 
     fn heap(set: &Set) -> usize {
-        16 * set.short.items.capacity()
-            + 24 * set.long.items.capacity()
-            + (set.longest + 24) * set.long.items.len()
+        block_size(16 * set.short.items.capacity())
+            + block_size(24 * set.long.items.capacity())
+            + set.long_bytes
+    }
+
+    fn list_rules(&self) -> Option<ListRules> {
+        Some(ListRules {
+            keeps_repeats: false,
+            limit: usize::MAX,
+            in_line: |item| if item.len() > SHORT { &item[size_of::<u64>()..] } else { item },
+        })
+    }
+
+    fn write_runs(&self, Set { short, long, .. }: &Set, list: &mut LongList) -> Result<()> {
+        list.add_run(|run| {
+            short.items.iter().try_for_each(|&value| unpadded(value, |value| run.push(&[value])))
+        })?;
+        list.add_run(|run| {
+            long.items.iter().try_for_each(|(hash, value)| run.push(&[&hash.to_be_bytes(), value]))
+        })
     }
 }

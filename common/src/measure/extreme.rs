@@ -1,14 +1,14 @@
 //! `--min` and `--max` of numbers, `--min-text` and `--max-text` of text.
 
 use std::cmp::Ordering;
-
-use smallvec::SmallVec;
+use std::sync::Arc;
 
 use super::cell::Cell;
 use super::column::column;
 use super::kind::{Answer, Argument, MeasureKind};
 use super::state::{CellWriter, Measure};
 use super::values::Values;
+use crate::budget::block_size;
 use crate::decimal::Decimal;
 
 pub static MIN: MeasureKind = MeasureKind {
@@ -90,16 +90,45 @@ impl Measure for ExtremeNumber {
 #[derive(Clone)]
 struct ExtremeText(Ordering);
 
-/// An ISO time with milliseconds fits without an allocation. Empty means no value.
-type Text = SmallVec<u8, 24>;
+/// An ISO time with milliseconds and a zone fits without an allocation.
+const INLINE: usize = 30;
+
+/// Empty means no value.
+#[derive(Clone)]
+enum Text {
+    Inline(u8, [u8; INLINE]),
+    /// One text can be the best of a thousand folders.
+    Shared(Arc<[u8]>),
+}
+
+impl Default for Text {
+    fn default() -> Self {
+        Self::Inline(0, [0; INLINE])
+    }
+}
+
+impl Text {
+    #[inline]
+    fn new(text: &[u8]) -> Self {
+        let mut bytes = [0; INLINE];
+        let Some(start) = bytes.get_mut(..text.len()) else { return Self::Shared(text.into()) };
+        start.copy_from_slice(text);
+        Self::Inline(text.len() as u8, bytes)
+    }
+
+    #[inline(always)]
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Inline(len, bytes) => &bytes[..usize::from(*len)],
+            Self::Shared(bytes) => bytes,
+        }
+    }
+}
 
 impl ExtremeText {
     #[inline(always)]
-    fn offer(&self, best: &mut Text, text: &[u8]) {
-        if !text.is_empty() && (best.is_empty() || compare(text, best) == self.0) {
-            best.clear();
-            best.extend(text);
-        }
+    fn prefers(&self, text: &[u8], best: &[u8]) -> bool {
+        !text.is_empty() && (best.is_empty() || compare(text, best) == self.0)
     }
 }
 
@@ -119,26 +148,31 @@ impl Measure for ExtremeText {
 
     #[inline(always)]
     fn add(&self, best: &mut Text, values: &Values, record: usize) {
-        self.offer(best, values.texts.get(record));
+        let text = values.texts.get(record);
+        if self.prefers(text, best.bytes()) {
+            *best = Text::new(text);
+        }
     }
 
     fn merge(&self, best: &mut Text, other: &Text) {
-        self.offer(best, other);
+        if self.prefers(other.bytes(), best.bytes()) {
+            best.clone_from(other);
+        }
     }
 
     fn encode(&self, best: &Text, cells: &mut CellWriter) {
-        cells.line.extend_from_slice(best);
+        cells.line.extend_from_slice(best.bytes());
     }
 
     fn decode(&self, cell: &[u8]) -> Option<Text> {
-        Some(cell.into())
+        Some(Text::new(cell))
     }
 
     fn answer(&self, best: &Text) -> Cell {
-        if best.is_empty() { Cell::Missing } else { Cell::Text(best[..].into()) }
+        if best.bytes().is_empty() { Cell::Missing } else { Cell::Text(best.bytes().into()) }
     }
 
     fn heap(best: &Text) -> usize {
-        if best.spilled() { best.capacity() + 16 } else { 0 }
+        if let Text::Shared(bytes) = best { block_size(bytes.len() + 16) } else { 0 }
     }
 }

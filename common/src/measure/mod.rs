@@ -5,6 +5,7 @@
 mod cell;
 mod column;
 mod kind;
+mod long_list;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -20,9 +21,10 @@ mod sum;
 pub mod top;
 
 pub use cell::Cell;
-pub use column::{Growth, StateColumn};
+pub use column::{Growth, NO_SLOT, StateColumn};
 pub use count::COUNT;
 pub use kind::{Answer, Argument, MeasureKind};
+pub use long_list::{LongList, RowLists};
 pub use state::CellWriter;
 pub use sum::SUM;
 pub use values::{MAX_TEXT, Values};

@@ -1,7 +1,9 @@
 //! What a measure has to implement.
 
 use super::cell::Cell;
+use super::long_list::{ListRules, LongList};
 use super::values::Values;
+use crate::error::Result;
 
 /// One way to sum up values. The same `merge` serves the table, its spills, the combiner and the
 /// reducer, and must give the same answer for any order and grouping.
@@ -38,9 +40,19 @@ pub(super) trait Measure: Clone + Send + Sync + 'static {
         Self::prefetch(state);
     }
 
-    /// Bytes that the state holds outside itself.
+    /// Bytes that the state holds outside itself. What it shares with other states counts in full.
     fn heap(_state: &Self::State) -> usize {
         0
+    }
+
+    /// Set if the state is a list of items that can outgrow memory.
+    fn list_rules(&self) -> Option<ListRules> {
+        None
+    }
+
+    /// Adds the items of such a state, which is compact, to a list on disk.
+    fn write_runs(&self, _state: &Self::State, _list: &mut LongList) -> Result<()> {
+        Ok(())
     }
 }
 

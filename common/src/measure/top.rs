@@ -6,9 +6,11 @@
 use super::cell::Cell;
 use super::column::column;
 use super::kind::{Answer, Argument, MeasureKind};
+use super::long_list::{ListRules, LongList, start_of};
 use super::state::{CellWriter, Measure};
 use super::values::Values;
 use crate::decimal::Decimal;
+use crate::error::Result;
 use crate::escape::ITEM_END;
 use crate::simd::{Padded, prefetch_item};
 
@@ -74,12 +76,6 @@ fn entries(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     Padded::from(list)
         .places_of([ITEM_END])
         .map(move |end| &list[std::mem::replace(&mut start, end + 1)..end])
-}
-
-#[inline]
-fn start_of(entry: &[u8]) -> u64 {
-    let short = || std::array::from_fn(|at| entry.get(at).copied().unwrap_or(0));
-    u64::from_be_bytes(entry.first_chunk().copied().unwrap_or_else(short))
 }
 
 impl Top {
@@ -173,6 +169,14 @@ impl Measure for Top {
     fn heap(best: &Best) -> usize {
         (best.entries.capacity() * 5 / 4).next_multiple_of(16)
     }
+
+    fn list_rules(&self) -> Option<ListRules> {
+        Some(ListRules { keeps_repeats: true, limit: self.0, in_line: |entry| entry })
+    }
+
+    fn write_runs(&self, best: &Best, list: &mut LongList) -> Result<()> {
+        list.add_run(|run| entries(&best.entries).try_for_each(|entry| run.push(&[entry])))
+    }
 }
 
 /// The values in the answer of a group, best first; each is escaped fields joined by `JOIN`.
@@ -182,4 +186,9 @@ pub fn values(answer: Padded<'_>) -> impl Iterator<Item = Padded<'_>> {
         let value = answer.slice(std::mem::replace(&mut start, at + 1), at);
         (answer.bytes()[at] == ITEM_END).then_some(value)
     })
+}
+
+/// The value of one entry.
+pub fn value(entry: &[u8]) -> &[u8] {
+    &entry[memchr::memrchr(VALUE_START, entry).map_or(0, |at| at + 1)..]
 }

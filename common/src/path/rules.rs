@@ -187,6 +187,11 @@ impl PathRules {
         &self.root
     }
 
+    /// The key of a node's hidden child.
+    pub fn hidden_child(parent: &[u8]) -> Vec<u8> {
+        [parent, &[HIDDEN]].concat()
+    }
+
     /// Whether a key belongs to no row, and only passes its values up.
     #[inline]
     pub fn is_hidden(key: &[u8]) -> bool {

@@ -1,43 +1,53 @@
-//! Keeps the threads' tables within the limit on memory, and merges all that they gathered.
+//! Holds what the threads of one job share, and merges all that they gathered.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::merge::{MIN_LOOK_AHEAD, SortedRun, merge};
-use super::sealed::SealedTable;
+use super::backlog::Backlog;
+use super::intake::Intake;
+use super::merge::SortedRun;
+use super::partition::Partitions;
+use super::queue::Queue;
+use super::router::{MAX_SPLITTER, Router};
+use super::runs::{Overflow, Runs};
 use super::sink::Sink;
-use super::spill::{READ_BYTES, Spill, SpillFile, SpillReader, SpillWriter};
+use super::spill::Spill;
 use super::states::Table;
+use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Result;
 use crate::line::Schema;
 use crate::parallel::lock;
 use crate::path::PathRules;
+use crate::temp_file::TempFile;
 
-/// Offsets within a table have 31 bits; this leaves room for the batch that crosses the limit.
-const MAX_TABLE: usize = 3 << 29;
+/// Fewer rows than this are not worth a thread.
+const FEW_ROWS: usize = 64;
 
-/// What becomes of a table that is full.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Overflow {
-    /// It goes to the sink at once, which then gets a key more than once.
-    Flush,
-    /// It waits on disk, so that the sink gets each key once, in order.
-    Spill,
+/// So many keys make a partition whose table stays in the cache.
+const PARTITION_KEYS: usize = 16 << 10;
+
+/// The keys that are sampled for each partition.
+const SAMPLED: usize = 32;
+
+/// Takes records on several threads, and gives rows to a sink.
+pub struct Collector<'a> {
+    pub(super) runs: Arc<Runs<'a>>,
+    /// Set once any thread finds that there are many keys.
+    pub(super) partitions: OnceLock<Partitions<'a>>,
+    /// The number of backlogs that were begun.
+    pub(super) backlog_count: AtomicUsize,
+    pub(super) gathered: Mutex<Gathered>,
 }
 
-/// What the threads of one job share.
-pub struct Collector<'a> {
-    schema: &'a Schema,
-    paths: Option<&'a PathRules>,
-    context: &'a Context,
-    threads: usize,
-    overflow: Overflow,
-    sink: &'a dyn Sink,
-    spill_file: Mutex<Option<Arc<SpillFile>>>,
-    spills: Mutex<Vec<Spill>>,
-    finished: Mutex<Vec<SealedTable>>,
-    flushes: AtomicU64,
+/// What has come of the threads' own tables.
+#[derive(Default)]
+pub(super) struct Gathered {
+    pub spills: Vec<Spill>,
+    pub finished: Vec<SortedRun>,
+    /// What the finished tables take.
+    pub memory: usize,
+    pub backlogs: Vec<Backlog>,
 }
 
 impl<'a> Collector<'a> {
@@ -50,116 +60,87 @@ impl<'a> Collector<'a> {
         overflow: Overflow,
         sink: &'a dyn Sink,
     ) -> Self {
-        let (spill_file, spills, finished, flushes) = Default::default();
-        Self {
-            schema,
-            paths,
-            context,
-            threads,
-            overflow,
-            sink,
-            spill_file,
-            spills,
-            finished,
-            flushes,
-        }
+        let budget = Budget { memory: context.memory, threads };
+        let (file, emptied) = (TempFile::new(&context.temp_dir), 0.into());
+        let runs = Arc::new(Runs { schema, paths, context, budget, overflow, sink, file, emptied });
+        let (partitions, backlog_count, gathered) = Default::default();
+        Self { runs, partitions, backlog_count, gathered }
     }
 
-    /// The number of threads that may each hold a table.
+    /// The number of threads that may each have an intake.
     pub fn threads(&self) -> usize {
-        self.threads
+        self.runs.budget.threads
     }
 
-    /// An empty table for one thread.
-    pub fn table(&self) -> Table<'a> {
-        Table::new(self.schema, self.paths)
+    /// Where one thread puts its records. All threads together read about `input_bytes`; 0 if that
+    /// is not known.
+    pub fn intake(&self, input_bytes: u64) -> Intake<'_, 'a> {
+        Intake::new(self, input_bytes)
     }
 
-    /// Empties a table if it has used up its share of memory. To be called after each batch.
-    pub fn flush_if_full(&self, table: &mut Table<'a>) -> Result<()> {
-        if table.memory() <= MAX_TABLE.min(self.context.memory / self.threads) {
-            return Ok(());
-        }
-        let sealed = SealedTable::new(std::mem::replace(table, self.table()));
-        self.flushes.fetch_add(1, Ordering::Relaxed);
-        let runs = vec![SortedRun::Memory(&sealed, 0..0)];
-        match self.overflow {
-            Overflow::Flush => merge(runs, self.schema, 1, self.context.memory, self.sink),
-            Overflow::Spill => self.spill(runs, 1),
-        }
+    /// Whether a thread's own table has used up its share of memory.
+    pub(super) fn is_full(&self, table: &Table) -> bool {
+        let budget = self.runs.budget;
+        let shared = self.partitions.get().map_or(0, |it| it.memory() + budget.staging());
+        table.memory() > budget.table(shared)
     }
 
-    /// Takes the table of a thread that has no more input.
-    pub fn keep(&self, table: Table) {
-        if table.tree.nodes.len() > 0 {
-            let sealed = SealedTable::new(table);
-            lock(&self.finished).push(sealed);
-        }
-    }
-
-    /// Merges everything into the sink.
-    pub fn finish(self) -> Result<()> {
-        let merged = self.merge_all();
-        if self.context.exits_next {
-            std::mem::forget(self);
-        }
-        merged
-    }
-
-    fn merge_all(&self) -> Result<()> {
-        let (threads, memory) = (self.threads, self.context.memory);
-        let mut finished = lock(&self.finished);
-        let flushes = self.flushes.load(Ordering::Relaxed) + u64::from(!finished.is_empty());
-        self.context.counters.flushes.add(flushes as usize);
-        if flushes == 0 {
-            return Ok(());
-        }
-        // A round holds each row about four times: read, decoded, merged and formatted.
-        let need = |spill: &Spill| READ_BYTES + 4 * threads * (MIN_LOOK_AHEAD + spill.longest_row);
-        let total_need = || lock(&self.spills).iter().map(need).sum::<usize>();
-        let file = lock(&self.spill_file).clone();
-        let read = |spill| {
-            SortedRun::Disk(SpillReader::new(
-                file.as_deref().expect("a file for the spills"),
-                spill,
-            ))
-        };
-
-        if total_need() > memory / 8 {
-            self.spill(
-                finished.iter().map(|table| SortedRun::Memory(table, 0..0)).collect(),
-                threads,
-            )?;
-            finished.clear();
-        }
-        let room = memory.max(8 << 20);
-        while total_need() > room && lock(&self.spills).len() > 2 {
-            let mut spills = lock(&self.spills);
-            let mut needed = 0;
-            let fitting = spills.iter().take_while(|spill| {
-                needed += need(spill);
-                needed <= room
-            });
-            let count = fitting.count().max(2);
-            let runs = spills.drain(..count).map(read).collect();
-            drop(spills);
-            self.spill(runs, threads)?;
-        }
-
-        let mut runs: Vec<_> = lock(&self.spills).drain(..).map(read).collect();
-        runs.extend(finished.iter().map(|table| SortedRun::Memory(table, 0..0)));
-        let is_small = file.is_none() && finished.iter().map(SealedTable::len).sum::<usize>() < 64;
-        merge(runs, self.schema, if is_small { 1 } else { threads }, memory, self.sink)
-    }
-
-    fn spill(&self, runs: Vec<SortedRun>, threads: usize) -> Result<()> {
-        let file = match &mut *lock(&self.spill_file) {
-            Some(file) => file.clone(),
-            none => none.insert(Arc::new(SpillFile::create(&self.context.temp_dir)?)).clone(),
-        };
-        let writer = SpillWriter::new(&file);
-        merge(runs, self.schema, threads, self.context.memory, &writer)?;
-        lock(&self.spills).push(writer.finish());
+    /// Spills or flushes a thread's own table.
+    pub(super) fn empty(&self, table: &mut Table<'a>) -> Result<()> {
+        let spill = self.runs.empty(table, &[])?;
+        lock(&self.gathered).spills.extend(spill);
         Ok(())
+    }
+
+    /// Sets up partitions for so many keys, from those of a table, unless that is done.
+    pub(super) fn begin_routing(&self, table: &Table, expected_keys: usize) {
+        let Runs { paths, budget, .. } = *self.runs;
+        // With the deepest segment first, the keys below a node lie in no range.
+        if paths.is_some_and(|paths| paths.options().reverse) {
+            return;
+        }
+        self.partitions.get_or_init(|| {
+            // Several for each thread, so that few threads wait for one.
+            let wanted = (expected_keys / PARTITION_KEYS).max(4 * budget.threads).max(16);
+            let count = wanted.min(budget.partition_count());
+            let sample = table.tree.sample(SAMPLED * count, MAX_SPLITTER);
+            Partitions::new(Router::new(sample, count, paths), self.runs.clone())
+        });
+    }
+
+    /// Merges everything into the sink, once all intakes are finished.
+    pub fn finish(self) -> Result<()> {
+        let Self { runs, partitions, gathered, .. } = &self;
+        let Gathered { mut spills, mut finished, memory, mut backlogs } =
+            std::mem::take(&mut *lock(gathered));
+        let (Runs { context, budget, .. }, partitions) = (&**runs, partitions.get());
+        let rows: usize = finished.iter().map(SortedRun::rows_in_memory).sum();
+        let is_small = rows < FEW_ROWS && spills.is_empty() && partitions.is_none();
+        let threads = if is_small { 1 } else { budget.threads };
+
+        let needed = spills.iter().map(|spill| runs.need(spill)).sum::<usize>();
+        let mut held = partitions.map_or(0, Partitions::memory) + needed.min(budget.readers());
+        let wanted = held + partitions.map_or(0, |_| budget.builds());
+        if runs.overflow == Overflow::Spill && wanted > 0 && wanted + memory > budget.memory {
+            spills.push(runs.spill(std::mem::take(&mut finished), threads)?);
+        } else {
+            held += memory;
+        }
+        if context.exits_next {
+            finished.iter().for_each(SortedRun::never_free);
+        }
+        finished.extend(runs.read_back(spills, budget.readers(), threads)?);
+
+        // One partition for each thread to build, and one whose rows are being merged.
+        let room = budget.memory.saturating_sub(held).max(budget.builds()) / (threads + 1);
+        backlogs.sort_unstable_by_key(|backlog| backlog.id);
+        let build =
+            |index| partitions.map_or(Ok(Vec::new()), |it| it.build(index, &backlogs, room));
+        let queue = partitions.map(|it| Queue::new(it.router.partition_count(), threads, &build));
+        let has_rest = rows > 0 || queue.is_some();
+        let merged = runs.merge(threads).run(finished, queue.as_ref(), runs.sink);
+        let emptied = runs.emptied.load(Ordering::Relaxed).div_ceil(budget.memory.max(1));
+        context.counters.flushes.add(emptied + usize::from(has_rest));
+        merged
     }
 }

@@ -161,6 +161,10 @@ impl KeySet {
         self.len
     }
 
+    pub fn entries(&self) -> &Entries {
+        &self.entries
+    }
+
     pub fn into_entries(self) -> Entries {
         self.entries
     }

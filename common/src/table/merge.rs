@@ -3,32 +3,48 @@
 //! Each round looks a little ahead in every run and takes all keys up to the nearest horizon. No
 //! key is in two rounds, so threads merge and format rounds side by side, and write them in turn.
 
+use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::queue::Queue;
 use super::sealed::SealedTable;
 use super::sink::Sink;
 use super::spill::{SpillReader, SpilledRows};
 use crate::bail_data;
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::line::Schema;
 use crate::parallel::{self, Spool};
 use crate::rows::Rows;
 use crate::strings::Strings;
+use crate::temp_file::TempFile;
 
 /// A sorted run, and how far it has been taken.
-pub enum SortedRun<'a> {
+pub enum SortedRun {
     /// The range is the rows in sight.
-    Memory(&'a SealedTable, Range<usize>),
-    Disk(SpillReader<'a>),
+    Memory(Arc<SealedTable>, Range<usize>),
+    Disk(Box<SpillReader>),
 }
 
 /// One run's share of a round.
-enum Share<'a> {
-    Memory(&'a SealedTable, Range<usize>),
+enum Share {
+    Memory(Arc<SealedTable>, Range<usize>),
     Disk(SpilledRows),
 }
 
-impl<'a> SortedRun<'a> {
+impl SortedRun {
+    pub fn rows_in_memory(&self) -> usize {
+        if let Self::Memory(table, _) = self { table.len() } else { 0 }
+    }
+
+    /// Leaves the memory to the end of the process, which frees it faster.
+    pub fn never_free(&self) {
+        if let Self::Memory(table, _) = self {
+            std::mem::forget(table.clone());
+        }
+    }
+
     /// The last key within about `bytes`, unless the run is used up.
     fn look_ahead(&mut self, bytes: usize) -> Result<Option<Vec<u8>>> {
         match self {
@@ -40,11 +56,11 @@ impl<'a> SortedRun<'a> {
         }
     }
 
-    fn take_through(&mut self, last: &[u8]) -> Share<'a> {
+    fn take_through(&mut self, last: &[u8]) -> Share {
         match self {
             Self::Memory(table, rows) => {
                 let end = table.end_through(rows.clone(), last);
-                Share::Memory(table, std::mem::replace(&mut rows.start, end)..end)
+                Share::Memory(table.clone(), std::mem::replace(&mut rows.start, end)..end)
             }
             Self::Disk(reader) => Share::Disk(reader.take_through(last)),
         }
@@ -54,71 +70,102 @@ impl<'a> SortedRun<'a> {
 /// The least that is read ahead in each run.
 pub const MIN_LOOK_AHEAD: usize = 8 << 10;
 
-/// A round of this size stays in a core's own cache.
-const ROUND_BYTES: usize = 512 << 10;
+/// The runs of one partition after another. Each has only keys above those of the one before.
+pub type PartitionRuns<'a> = Queue<'a, Result<Vec<SortedRun>>>;
 
-/// Merges `runs` into `sink`. No key's states may outgrow `memory`.
-pub fn merge(
-    mut runs: Vec<SortedRun>,
-    schema: &Schema,
-    threads: usize,
-    memory: usize,
-    sink: &dyn Sink,
-) -> Result<()> {
-    let look_ahead = (ROUND_BYTES.min(memory / 16) / runs.len().max(1)).max(MIN_LOOK_AHEAD);
-    let next_round = || {
-        let horizons =
-            runs.iter_mut().map(|run| run.look_ahead(look_ahead)).collect::<Result<Vec<_>>>()?;
-        let nearest = horizons.into_iter().flatten().min();
-        Ok(nearest
-            .map(|last| runs.iter_mut().map(|run| run.take_through(&last)).collect::<Vec<_>>()))
-    };
-    let worker = || {
-        let mut rows = Rows::new(schema);
-        move |shares: Vec<Share>, out: &mut Spool| {
-            merge_round(shares, &mut rows)?;
-            rows.check_size(memory)?;
-            let count = rows.keys.len();
-            sink.format(&mut rows, count, &mut out.bytes)
-        }
-    };
-    let threads = if sink.is_sequential() { 1 } else { threads };
-    parallel::in_order(threads, next_round, worker, |bytes| sink.write(bytes))
+/// How runs are merged.
+pub struct Merge<'a> {
+    pub schema: &'a Schema,
+    pub budget: Budget,
+    /// Takes the lists that grow too long.
+    pub file: &'a Arc<TempFile>,
+    pub threads: usize,
 }
 
-/// Where the states of a share's keys are.
-enum ShareStates<'a> {
-    Nodes(&'a SealedTable, Vec<u32>),
-    Cells(Strings),
-}
+impl Merge<'_> {
+    /// Merges some runs, and those of the partitions, into a sink.
+    pub fn run(
+        &self,
+        mut runs: Vec<SortedRun>,
+        partitions: Option<&PartitionRuns>,
+        sink: &dyn Sink,
+    ) -> Result<()> {
+        let mut partition = Vec::new();
+        let next_round = || {
+            let mut horizon = self.horizon(&mut partition)?;
+            while horizon.is_none()
+                && let Some(next) = partitions.and_then(Queue::take)
+            {
+                partition = next?;
+                horizon = self.horizon(&mut partition)?;
+            }
+            let nearest = horizon.into_iter().chain(self.horizon(&mut runs)?).min();
+            let all = runs.iter_mut().chain(&mut partition);
+            Ok(nearest.map(|last| all.map(|run| run.take_through(&last)).collect()))
+        };
+        let worker = || {
+            let mut rows = Rows::new(self.schema);
+            move |shares: Vec<Share>, out: &mut Spool| {
+                self.merge_round(shares, &mut rows)?;
+                if sink.is_sequential() && !out.await_turn() {
+                    return Ok(());
+                }
+                let count = rows.keys.len();
+                sink.format(&mut rows, count, out)
+            }
+        };
+        let prepare = || partitions.into_iter().for_each(Queue::prepare);
+        parallel::in_order(self.threads, prepare, next_round, worker, |bytes| sink.write(bytes))
+    }
 
-fn merge_round(shares: Vec<Share>, rows: &mut Rows) -> Result<()> {
-    let list = |share| match share {
-        Share::Memory(table, rows) => {
-            let (keys, nodes) = table.list(rows);
-            (keys, ShareStates::Nodes(table, nodes))
-        }
-        Share::Disk(SpilledRows { keys, cells }) => (keys, ShareStates::Cells(cells)),
-    };
-    let (keys, states): (Vec<_>, Vec<_>) =
-        shares.into_iter().map(list).filter(|(keys, _)| !keys.is_empty()).unzip();
-    let (keys, targets) = unite(keys);
-    rows.reset(keys);
-    let mut rest = &targets[..];
-    let mut next = |len| rest.split_off(..len).unwrap_or_default();
-    for states in states {
-        match states {
-            ShareStates::Nodes(table, nodes) => table.merge_into(&nodes, next(nodes.len()), rows),
-            ShareStates::Cells(cells) => {
-                for (&row, cells) in next(cells.len()).iter().zip(cells.iter()) {
-                    if !rows.decode(row as usize, cells) {
-                        bail_data!("a temporary file was damaged");
+    /// The last key up to which some runs have about one round of rows, unless all are used up.
+    fn horizon(&self, runs: &mut [SortedRun]) -> Result<Option<Vec<u8>>> {
+        let bytes = (self.budget.round() / runs.len().max(1)).max(MIN_LOOK_AHEAD);
+        let horizons = runs.iter_mut().map(|run| run.look_ahead(bytes));
+        Ok(horizons.collect::<Result<Vec<_>>>()?.into_iter().flatten().min())
+    }
+
+    fn merge_round(&self, shares: Vec<Share>, rows: &mut Rows) -> Result<()> {
+        let list = |share| match share {
+            Share::Memory(table, rows) => {
+                let (keys, nodes) = table.list(rows);
+                (keys, ShareStates::Nodes(table, nodes))
+            }
+            Share::Disk(mut rows) => (std::mem::take(&mut rows.keys), ShareStates::Cells(rows)),
+        };
+        let (keys, states): (Vec<_>, Vec<_>) =
+            shares.into_iter().map(list).filter(|(keys, _)| !keys.is_empty()).unzip();
+        let (keys, targets) = unite(keys);
+        rows.reset(keys);
+        let mut rest = &targets[..];
+        let mut next = |len| rest.split_off(..len).unwrap_or_default();
+        for states in states {
+            match states {
+                ShareStates::Nodes(table, nodes) => {
+                    table.merge_into(&nodes, next(nodes.len()), rows)
+                }
+                ShareStates::Cells(SpilledRows { cells, long_lists, .. }) => {
+                    for (&row, cells) in next(cells.len()).iter().zip(cells.iter()) {
+                        if !rows.decode(row as usize, cells) {
+                            bail_data!("a temporary file was damaged");
+                        }
+                    }
+                    for (key, lists) in long_lists {
+                        let row = rows.keys.count_through(&key) - 1;
+                        rows.long_lists.entry(row).or_default().join(&lists);
                     }
                 }
             }
+            rows.shed(self.budget.list(), self.file)?;
         }
+        Ok(())
     }
-    Ok(())
+}
+
+/// Where the states of a share's keys are.
+enum ShareStates {
+    Nodes(Arc<SealedTable>, Vec<u32>),
+    Cells(SpilledRows),
 }
 
 /// The different keys of some sorted lists, in order, and where each key of each list stands there.
@@ -131,10 +178,12 @@ fn unite(mut lists: Vec<Strings>) -> (Strings, Vec<u32>) {
     let mut indexes = 0..;
     let mut lists: Vec<Vec<_>> =
         lists.iter().map(|keys| keys.iter().zip(&mut indexes).collect()).collect();
-    while lists.len() > 1 {
-        let mut pairs = lists.into_iter();
-        let next = || Some(merge_two(pairs.next()?, &pairs.next().unwrap_or_default()));
-        lists = std::iter::from_fn(next).collect();
+    // The shortest first, so that one long list among short ones is gone through once.
+    lists.sort_by_key(|list| Reverse(list.len()));
+    while let [.., longer, shorter] = &lists[..] {
+        let merged = merge_two(longer, shorter);
+        lists.truncate(lists.len() - 2);
+        lists.insert(lists.partition_point(|list| list.len() > merged.len()), merged);
     }
     let mut previous = None;
     for (key, index) in lists.pop().unwrap_or_default() {
@@ -147,10 +196,7 @@ fn unite(mut lists: Vec<Strings>) -> (Strings, Vec<u32>) {
 }
 
 /// Picks without a branch, since which list has the next key cannot be predicted.
-fn merge_two<'k>(left: Vec<(&'k [u8], u32)>, right: &[(&'k [u8], u32)]) -> Vec<(&'k [u8], u32)> {
-    if right.is_empty() {
-        return left;
-    }
+fn merge_two<'k>(left: &[(&'k [u8], u32)], right: &[(&'k [u8], u32)]) -> Vec<(&'k [u8], u32)> {
     let mut merged = Vec::with_capacity(left.len() + right.len());
     let (mut in_left, mut in_right) = (0, 0);
     while let (Some(a), Some(b)) = (left.get(in_left), right.get(in_right)) {

@@ -1,20 +1,37 @@
 //! Combines states by key within a limit on memory, and hands them on in key order.
 //!
-//! Each thread fills a [`Table`] of its own, in which a record counts on its own node only. A table
-//! that is full, or finished, is *sealed*: each node is added to its parent once, and the keys are
-//! sorted. The [`Collector`] merges the sealed tables, in memory or from disk, into a [`Sink`].
+//! Records are combined in a [`Table`], in which each counts on its own node only. A table that is
+//! full, or finished, is *sealed*: each node is added to its parent once, and the keys are sorted.
+//! That makes a sorted run, and one merge takes all runs, in memory or from disk, to a [`Sink`].
+//!
+//! Each thread has an [`Intake`] with a table of its own. Where there are many keys, every thread
+//! would come to hold nearly all of them. So from then on the intakes route new keys to
+//! *partitions*, which all threads share, and which each hold one range of keys. The [`Collector`]
+//! owns what is shared.
 
+mod backlog;
 mod collector;
+mod forecast;
+mod intake;
 mod key_set;
 mod merge;
 mod order;
+mod packed;
+mod partition;
+mod queue;
+mod ranges;
+mod router;
+mod routing;
+mod runs;
 mod sealed;
 mod sink;
 mod spill;
 mod states;
 mod tree;
 
-pub use collector::{Collector, Overflow};
+pub use collector::Collector;
+pub use intake::Intake;
+pub use runs::Overflow;
 pub use sink::Sink;
 pub use states::Table;
 pub use tree::{BATCH, UNKNOWN};

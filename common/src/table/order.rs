@@ -23,6 +23,9 @@ use crate::simd::prefetch;
 /// The rows between two marks weigh about this many bytes.
 pub const MARK_BYTES: usize = 4096;
 
+/// One row has at most so many marks, which is more than any stretch has.
+const MAX_MARKS: usize = 256;
+
 /// The keys in order.
 #[derive(Debug, Default)]
 pub struct KeyOrder {
@@ -35,7 +38,7 @@ pub struct KeyOrder {
 /// One of the things in a folder. No entry is at offset 0, which lets this fit in eight bytes.
 #[derive(Clone, Copy)]
 enum Member {
-    Row { offset: NonZeroU32, key_len: u32 },
+    Row { offset: NonZeroU32, bytes: u32 },
     Folder { id: u32 },
 }
 
@@ -57,10 +60,14 @@ pub struct KeyLists<'a> {
     pub prefixes: &'a [u8],
     /// Whether some keys may be hidden, and get no row.
     pub hides: bool,
+    /// Further nodes that get no row, in order.
+    pub omitted: &'a [u32],
+    /// For each node, what its states hold on the heap. Empty if none holds anything.
+    pub heaps: &'a [u32],
 }
 
 impl KeyLists<'_> {
-    /// Orders the rows. Each weighs its key and `row_bytes` more.
+    /// Orders the rows. Each weighs its key, its heap and `row_bytes` more.
     pub fn order(&self, row_bytes: usize) -> KeyOrder {
         let (mut members, bounds) = self.group();
         self.sort_groups(&mut members, &bounds);
@@ -82,13 +89,13 @@ impl KeyLists<'_> {
                     }
                     stack.push(inner.iter());
                 }
-                Some(&Member::Row { offset, key_len }) => {
+                Some(&Member::Row { offset, bytes }) => {
                     order.rows.push(offset.get());
-                    weight += key_len as usize + row_bytes;
+                    weight += bytes as usize + row_bytes;
                     if weight >= MARK_BYTES {
                         order.marks.extend(std::iter::repeat_n(
                             order.rows.len() as u32,
-                            (weight / MARK_BYTES).min(64),
+                            (weight / MARK_BYTES).min(MAX_MARKS),
                         ));
                         weight = 0;
                     }
@@ -120,11 +127,14 @@ impl KeyLists<'_> {
         let group = |node: u32, shared: u32| {
             if shared == 0 { self.folders.len() } else { self.parents[node as usize] as usize }
         };
+        let mut omitted = self.omitted.iter().peekable();
         for (offset, Entry { id, prefix, name }) in self.entries.iter() {
-            if !(self.hides && PathRules::is_hidden(name.bytes())) {
+            let is_hidden = self.hides && PathRules::is_hidden(name.bytes());
+            if omitted.next_if_eq(&&id).is_none() && !is_hidden {
                 let offset = NonZeroU32::new(offset).expect("no entry is at offset 0");
-                let key_len = prefix.len + name.len() as u32;
-                visit(group(id, prefix.len), Member::Row { offset, key_len });
+                let heap = self.heaps.get(id as usize).copied().unwrap_or(0);
+                let bytes = heap.saturating_add(prefix.len + name.len() as u32);
+                visit(group(id, prefix.len), Member::Row { offset, bytes });
             }
         }
         for (id, folder) in self.folders.iter().enumerate() {

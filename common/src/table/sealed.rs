@@ -1,15 +1,19 @@
 //! A finished table: rolled up, in order, and ready to be merged.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::key_set::Entries;
 use super::order::{KeyLists, KeyOrder, MARK_BYTES};
 use super::states::Table;
 use super::tree::{Folder, KeyTree, NO_FOLDER};
-use crate::measure::StateColumn;
+use crate::error::Result;
+use crate::measure::{RowLists, StateColumn};
 use crate::rows::Rows;
 use crate::simd::prefetch;
 use crate::strings::Strings;
+use crate::temp_file::TempFile;
 
 pub struct SealedTable {
     entries: Entries,
@@ -23,38 +27,76 @@ pub struct SealedTable {
     below: Vec<Box<dyn StateColumn>>,
     /// For each node, its id as a folder. Empty without a hierarchy.
     as_folder: Vec<u32>,
+    /// For some nodes, the states that are on disk.
+    long_lists: BTreeMap<u32, RowLists>,
 }
 
 impl SealedTable {
-    pub fn new(mut table: Table) -> Self {
+    /// Nodes with the keys `omitted` get no rows, and nothing passes up through them.
+    pub fn new(mut table: Table, omitted: &[&[u8]]) -> Self {
         table.tree.link_folders(0);
         table.make_room();
+        let mut omitted: Vec<_> = omitted.iter().filter_map(|key| table.tree.find(key)).collect();
+        omitted.sort_unstable();
+        omitted.dedup();
         let Table { tree, columns: mut own, slots, hierarchy, .. } = table;
         let KeyTree { nodes, parents, folders, prefixes, .. } = { tree };
         let entries = nodes.into_entries();
 
         let mut below: Vec<_> = own.iter().map(|column| column.fresh()).collect();
         if hierarchy {
-            roll_up(&mut own, &parents, &folders, &mut below);
+            roll_up(&mut own, &parents, &folders, &omitted, &mut below);
         }
 
-        let heap: usize = own.iter().chain(&below).map(|column| column.heap()).sum();
-        let row_bytes = 32 * own.len() + heap / parents.len().max(1);
+        let mut heaps = Vec::new();
+        let mut weigh = |node: usize, bytes: usize| {
+            heaps.resize(parents.len(), 0_u32);
+            heaps[node] = heaps[node].saturating_add(bytes.try_into().unwrap_or(u32::MAX));
+        };
+        for (own, below) in own.iter().zip(&below) {
+            own.each_heap(&mut |slot, bytes| weigh(slot / slots, bytes));
+            below.each_heap(&mut |folder, bytes| weigh(folders[folder].node as usize, bytes));
+        }
         let keys = KeyLists {
             entries: &entries,
             parents: &parents,
             folders: &folders,
             prefixes: &prefixes,
             hides: hierarchy,
+            omitted: &omitted,
+            heaps: &heaps,
         };
-        let order = keys.order(row_bytes);
+        let order = keys.order(own.iter().map(|column| (2 * column.state_size().0).max(32)).sum());
 
         let mut as_folder = if hierarchy { parents } else { Vec::new() };
         as_folder.fill(NO_FOLDER);
         for (folder, id) in folders.iter().zip(0..) {
             as_folder[folder.node as usize] = id;
         }
-        Self { entries, prefixes, order, own, slots: slots as u32, below, as_folder }
+        let long_lists = BTreeMap::new();
+        Self { entries, prefixes, order, own, slots: slots as u32, below, as_folder, long_lists }
+    }
+
+    /// Moves to disk the lists of over `limit` bytes, which would be too long to merge and print in
+    /// memory. A row has so many `scopes`.
+    pub fn evict(&mut self, scopes: usize, limit: usize, file: &Arc<TempFile>) -> Result<()> {
+        let (slots, limit) = (self.slots as usize, limit / self.own.len().max(1));
+        for (measure, (own, below)) in self.own.iter_mut().zip(&mut self.below).enumerate() {
+            let mut add = |node: usize, scope, list: &_| {
+                self.long_lists.entry(node as u32).or_default().add(measure * scopes + scope, list);
+            };
+            for (slot, list) in own.evict(0..own.slots(), limit, file)? {
+                add(slot / slots, slot % slots, &list);
+            }
+            let of_folders: BTreeMap<_, _> =
+                below.evict(0..below.slots(), limit, file)?.into_iter().collect();
+            for (node, &folder) in
+                self.as_folder.iter().enumerate().take_while(|_| !of_folders.is_empty())
+            {
+                of_folders.get(&(folder as usize)).inspect(|list| add(node, 1, list));
+            }
+        }
+        Ok(())
     }
 
     pub fn len(&self) -> usize {
@@ -81,7 +123,8 @@ impl SealedTable {
         rows.start
             + self.order.rows[rows].partition_point(|&offset| {
                 let (prefix, name) = self.key_parts(offset);
-                prefix.iter().chain(name).le(last)
+                let (start, rest) = last.split_at(prefix.len().min(last.len()));
+                (prefix, name) <= (start, rest)
             })
     }
 
@@ -119,6 +162,9 @@ impl SealedTable {
             {
                 below.push((row * scopes + 1, folder));
             }
+            if let Some(lists) = self.long_lists.get(&node) {
+                rows.long_lists.entry(row as usize).or_default().join(lists);
+            }
         }
         for (index, column) in rows.columns.iter_mut().enumerate() {
             column.merge(&*self.own[index], &own);
@@ -132,6 +178,7 @@ fn roll_up(
     own: &mut [Box<dyn StateColumn>],
     parents: &[u32],
     folders: &[Folder],
+    omitted: &[u32],
     below: &mut [Box<dyn StateColumn>],
 ) {
     let mut levels: Vec<Vec<(u32, u32)>> = Vec::new();
@@ -139,7 +186,9 @@ fn roll_up(
         levels.resize_with(levels.len().max(folder.level as usize + 1), Vec::new);
         levels[folder.level as usize].push((parents[folder.node as usize], id));
     }
-    let has_parent = |&(folder, _): &(u32, u32)| folder != NO_FOLDER;
+    let has_row: Vec<_> =
+        folders.iter().map(|it| omitted.binary_search(&it.node).is_err()).collect();
+    let has_parent = |&(folder, _): &(u32, u32)| has_row.get(folder as usize) == Some(&true);
     for (below, own) in below.iter_mut().zip(own) {
         below.resize(folders.len());
         own.compact_all();

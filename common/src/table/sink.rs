@@ -1,13 +1,14 @@
 //! Where merged rows go.
 
 use crate::error::Result;
+use crate::parallel::Spool;
 use crate::rows::Rows;
 
 /// Takes merged rows in two steps, so that only the cheap one has to wait for its turn.
 pub trait Sink: Sync {
     /// Turns the first `count` rows into bytes. Threads call this side by side. It may take
     /// the keys and states of those rows.
-    fn format(&self, rows: &mut Rows, count: usize, out: &mut Vec<u8>) -> Result<()>;
+    fn format(&self, rows: &mut Rows, count: usize, out: &mut Spool) -> Result<()>;
 
     /// Takes those bytes, in key order.
     fn write(&self, bytes: &[u8]) -> Result<()>;

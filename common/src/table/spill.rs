@@ -1,75 +1,56 @@
-//! Sorted runs on disk. They share one file that has no name, so any number of runs takes one
-//! descriptor and nothing outlives the process.
+//! Sorted runs on disk.
 //!
 //! A row is four bytes that say how much its key shares with the one before, then the rest of the
 //! key, and the cells as in a line. That spares a listing most of its size.
 
-use std::collections::VecDeque;
-use std::fs::File;
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read};
-use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-
-use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use super::sink::Sink;
 use crate::error::{IoResultExt, Result};
-use crate::parallel::lock;
+use crate::measure::RowLists;
+use crate::parallel::{Spool, lock};
 use crate::rows::Rows;
 use crate::strings::Strings;
+use crate::temp_file::{Extent, ExtentReader, TempFile};
 
-/// How much of a run is read at once.
-pub const READ_BYTES: usize = 16 << 10;
+/// A longer list is kept apart from its row, since the rows of many runs are read at once.
+const LONGEST_LIST: usize = 256 << 10;
 
-fn failure(folder: &Path) -> String {
-    format!(
-        "cannot spill to {}; set TMPDIR to a folder with room, or raise --memory",
-        folder.display()
-    )
-}
-
-pub struct SpillFile {
-    file: File,
-    len: AtomicU64,
-    folder: PathBuf,
-}
-
-impl SpillFile {
-    pub fn create(folder: &Path) -> Result<Self> {
-        let file = tempfile::tempfile_in(folder).or_fail(|| failure(folder))?;
-        Ok(Self { file, len: AtomicU64::new(0), folder: folder.to_owned() })
-    }
-}
+/// For some keys, the parts of their states that are kept apart.
+type LongLists = BTreeMap<Vec<u8>, RowLists>;
 
 /// One run: a row for each key, in order.
+#[derive(Default)]
 pub struct Spill {
-    extents: VecDeque<Range<u64>>,
+    extents: Vec<Extent>,
+    long_lists: LongLists,
     pub longest_row: usize,
 }
 
 /// Writes a run.
 pub struct SpillWriter<'a> {
-    file: &'a SpillFile,
-    extents: Mutex<VecDeque<Range<u64>>>,
-    longest_row: AtomicUsize,
+    file: &'a Arc<TempFile>,
+    longest_list: usize,
+    spill: Mutex<Spill>,
 }
 
 impl<'a> SpillWriter<'a> {
-    pub fn new(file: &'a SpillFile) -> Self {
-        Self { file, extents: Mutex::default(), longest_row: AtomicUsize::new(0) }
+    /// Lists of over `longest_list` bytes are always kept apart.
+    pub fn new(file: &'a Arc<TempFile>, longest_list: usize) -> Self {
+        Self { file, longest_list: longest_list.min(LONGEST_LIST), spill: Mutex::default() }
     }
 
     pub fn finish(self) -> Spill {
-        let extents = std::mem::take(&mut *lock(&self.extents));
-        Spill { extents, longest_row: self.longest_row.into_inner() }
+        std::mem::take(&mut lock(&self.spill))
     }
 }
 
 impl Sink for SpillWriter<'_> {
-    fn format(&self, rows: &mut Rows, count: usize, out: &mut Vec<u8>) -> Result<()> {
-        let mut longest = 0;
+    fn format(&self, rows: &mut Rows, count: usize, out: &mut Spool) -> Result<()> {
+        rows.evict(0..count, self.longest_list, self.file)?;
+        let (out, mut longest) = (&mut out.bytes, 0);
         for row in 0..count {
             let (key, start) = (rows.keys.get(row), out.len());
             let shared = row.checked_sub(1).map_or(0, |last| shared_len(rows.keys.get(last), key));
@@ -79,14 +60,18 @@ impl Sink for SpillWriter<'_> {
             out.push(b'\n');
             longest = longest.max(shared + out.len() - start);
         }
-        self.longest_row.fetch_max(longest, Ordering::Relaxed);
+        let mut spill = lock(&self.spill);
+        spill.longest_row = spill.longest_row.max(longest);
+        for (row, lists) in rows.long_lists.extract_if(..count, |_, _| true) {
+            spill.long_lists.insert(rows.keys.get(row).to_vec(), lists);
+        }
         Ok(())
     }
 
     fn write(&self, rows: &[u8]) -> Result<()> {
-        let start = self.file.len.fetch_add(rows.len() as u64, Ordering::Relaxed);
-        lock(&self.extents).push_back(start..start + rows.len() as u64);
-        self.file.file.write_all_at(rows, start).or_fail(|| failure(&self.file.folder))
+        let extent = self.file.append(rows)?;
+        lock(&self.spill).extents.push(extent);
+        Ok(())
     }
 }
 
@@ -108,27 +93,29 @@ fn shared_len(a: &[u8], b: &[u8]) -> usize {
 pub struct SpilledRows {
     pub keys: Strings,
     pub cells: Strings,
+    pub long_lists: LongLists,
 }
 
 /// Reads a run from its start.
-pub struct SpillReader<'a> {
-    unread: BufReader<Extents<'a>>,
-    folder: &'a Path,
+pub struct SpillReader {
+    unread: BufReader<ExtentReader>,
+    file: Arc<TempFile>,
+    /// With the long lists of all rows that are left.
     in_sight: SpilledRows,
     /// The key that was read last.
     key: Vec<u8>,
 }
 
-impl<'a> SpillReader<'a> {
-    pub fn new(file: &'a SpillFile, spill: Spill) -> Self {
-        let unread = BufReader::with_capacity(READ_BYTES, Extents(&file.file, spill.extents));
-        Self { unread, folder: &file.folder, in_sight: SpilledRows::default(), key: Vec::new() }
+impl SpillReader {
+    pub fn new(file: &Arc<TempFile>, Spill { extents, long_lists, .. }: Spill) -> Self {
+        let in_sight = SpilledRows { long_lists, ..SpilledRows::default() };
+        Self { unread: file.reader(&extents), file: file.clone(), in_sight, key: Vec::new() }
     }
 
     /// Reads about `bytes` ahead, and returns the last key there, unless the run is used up.
     pub fn look_ahead(&mut self, bytes: usize) -> Result<Option<Vec<u8>>> {
         while self.in_sight.keys.size() + self.in_sight.cells.size() < bytes
-            && self.read_row().or_fail(|| failure(self.folder))?
+            && self.read_row().or_fail(|| self.file.failure())?
         {}
         Ok(self.in_sight.keys.last().map(<[u8]>::to_vec))
     }
@@ -137,7 +124,7 @@ impl<'a> SpillReader<'a> {
         if self.unread.fill_buf()?.is_empty() {
             return Ok(false);
         }
-        let (SpilledRows { keys, cells }, mut shared) = (&mut self.in_sight, [0; 4]);
+        let (SpilledRows { keys, cells, .. }, mut shared) = (&mut self.in_sight, [0; 4]);
         self.unread.read_exact(&mut shared)?;
         self.key.truncate(u32::from_le_bytes(shared) as usize);
         self.unread.read_until(b'\t', &mut self.key)?;
@@ -151,23 +138,9 @@ impl<'a> SpillReader<'a> {
 
     /// Takes the rows in sight whose keys are not above `last`.
     pub fn take_through(&mut self, last: &[u8]) -> SpilledRows {
-        let SpilledRows { keys, cells } = &mut self.in_sight;
+        let SpilledRows { keys, cells, long_lists } = &mut self.in_sight;
         let count = keys.count_through(last);
-        SpilledRows { keys: keys.take_first(count), cells: cells.take_first(count) }
-    }
-}
-
-/// Parts of a file, as one stream.
-struct Extents<'a>(&'a File, VecDeque<Range<u64>>);
-
-impl Read for Extents<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Self(file, extents) = self;
-        while extents.pop_front_if(|extent| extent.is_empty()).is_some() {}
-        let Some(extent) = extents.front_mut() else { return Ok(0) };
-        let len = buffer.len().min((extent.end - extent.start) as usize);
-        file.read_exact_at(&mut buffer[..len], extent.start)?;
-        extent.start += len as u64;
-        Ok(len)
+        let long_lists = long_lists.extract_if(..=last.to_vec(), |_, _| true).collect();
+        SpilledRows { keys: keys.take_first(count), cells: cells.take_first(count), long_lists }
     }
 }

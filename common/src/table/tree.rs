@@ -13,12 +13,13 @@
 //!
 //! These always hold:
 //!
-//! - Each key has one node, and `parents` has one entry for each node.
+//! - Each key that gets a row has one node, and `parents` has one entry for each node.
 //! - A node's folder exists as soon as the node does.
 //! - The last `unlinked.len()` folders have no node yet, and all others have one. After
 //!   `link_folders(0)`, every wanted ancestor of every key is a node.
 
-use super::key_set::{KeyHasher, KeySet, Prefix};
+use super::key_set::{Entry, KeyHasher, KeySet, Prefix};
+use crate::budget::list_size;
 use crate::path::{PathRules, path_start};
 use crate::simd::Padded;
 use crate::strings::Strings;
@@ -50,7 +51,7 @@ pub struct Folder {
 
 pub struct KeyTree<'a> {
     /// `None` if the keys have no hierarchy.
-    paths: Option<&'a PathRules>,
+    pub paths: Option<&'a PathRules>,
     hasher: KeyHasher,
     pub nodes: KeySet,
     /// For each node, the folder that holds it.
@@ -78,11 +79,38 @@ impl<'a> KeyTree<'a> {
         self.nodes.recognize(&self.hasher, keys, &self.prefixes, |at, entry| ids[at] = entry.id);
     }
 
-    /// The id of each key. New ones are added.
-    pub fn locate(&mut self, keys: &Strings) -> Vec<u32> {
-        let nodes = self.add_nodes(keys, None);
+    /// The id of each key, and how many of them were new and have been added.
+    pub fn locate(&mut self, keys: &[Padded]) -> (Vec<u32>, usize) {
+        let before = self.nodes.len();
+        let ids = self.add_nodes(keys, None).into_iter().map(|(id, _)| id).collect();
+        let new_keys = self.nodes.len() - before;
         self.link_folders(BATCH / 2);
-        nodes.into_iter().map(|(id, _)| id).collect()
+        (ids, new_keys)
+    }
+
+    /// The id of a key, if it is here.
+    pub fn find(&self, key: &[u8]) -> Option<u32> {
+        self.nodes.find(key.into(), self.hasher.hash(key), &self.prefixes).map(|entry| entry.id)
+    }
+
+    /// Adds a child that gets no row, and returns its id. It has the wrong hash, so that no path in
+    /// a record is ever taken for it.
+    pub fn add_hidden_child(&mut self, parent: &[u8]) -> u32 {
+        let key = PathRules::hidden_child(parent);
+        let (folder, prefix) = self.folder_of(key[..].into(), None);
+        self.parents.push(folder);
+        self.nodes.insert(self.hasher.hash(&key) ^ 2, prefix, &key)
+    }
+
+    /// The starts of about `count` keys, spread over all.
+    pub fn sample(&self, count: usize, longest: usize) -> Vec<Vec<u8>> {
+        let entries = self.nodes.entries().iter().step_by(1 + self.nodes.len() / count);
+        let keys = entries.filter(|(_, entry)| !PathRules::is_hidden(entry.name.bytes()));
+        let start = |(_, entry): (_, Entry)| {
+            let key = self.prefixes[entry.prefix.range()].iter().chain(entry.name.bytes());
+            key.copied().take(longest).collect()
+        };
+        keys.map(start).collect()
     }
 
     /// Gives folders their nodes, which may make folders above them, until at most `rest` wait.
@@ -90,7 +118,7 @@ impl<'a> KeyTree<'a> {
         while self.unlinked.len() > rest {
             let keys = std::mem::take(&mut self.unlinked);
             let first = self.folders.len() - keys.len();
-            let nodes = self.add_nodes(&keys, Some(first));
+            let nodes = self.add_nodes(&keys.all_padded(), Some(first));
             for (folder, (node, prefix)) in self.folders[first..].iter_mut().zip(nodes) {
                 (folder.node, folder.shared) = (node, prefix.len);
             }
@@ -99,9 +127,8 @@ impl<'a> KeyTree<'a> {
 
     /// Finds or adds a node for each key. If the keys are those of folders, their ids count from
     /// `first_folder`.
-    fn add_nodes(&mut self, keys: &Strings, first_folder: Option<usize>) -> Vec<Found> {
-        let keys: Vec<_> = (0..keys.len()).map(|at| keys.padded(at)).collect();
-        let (mut nodes, hashes) = self.look_up(&self.nodes, &keys);
+    fn add_nodes(&mut self, keys: &[Padded], first_folder: Option<usize>) -> Vec<Found> {
+        let (mut nodes, hashes) = self.look_up(&self.nodes, keys);
         let missed: Vec<_> = (0..keys.len()).filter(|&at| nodes[at].0 == UNKNOWN).collect();
 
         // Most parents are the start of their child's key. The others are looked up one by one.
@@ -184,13 +211,13 @@ impl<'a> KeyTree<'a> {
     /// The most bytes that the tree takes while it gets another `batch` keys, or is sorted.
     pub fn memory(&self, batch: usize) -> usize {
         let (nodes, folders) = (self.nodes.len(), self.folders.len());
-        let lasting = self.nodes.entry_bytes()
-            + self.prefixes.len()
-            + 4 * nodes
-            + size_of::<Folder>() * folders;
-        let to_look_up = self.nodes.bucket_bytes(batch)
-            + self.folder_keys.bucket_bytes(batch)
-            + self.folder_keys.entry_bytes();
+        let lasting = list_size(self.nodes.entry_bytes())
+            + list_size(self.prefixes.len())
+            + list_size(4 * nodes)
+            + list_size(size_of::<Folder>() * folders);
+        let to_look_up = self.nodes.bucket_bytes(batch.min(nodes))
+            + self.folder_keys.bucket_bytes(batch.min(folders))
+            + list_size(self.folder_keys.entry_bytes());
         let to_sort = SORT_BYTES * (nodes + folders);
         lasting + to_look_up.max(to_sort)
     }

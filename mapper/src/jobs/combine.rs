@@ -1,4 +1,6 @@
-//! `rollup` and `rank`: each thread combines its records in a table.
+//! `rollup` and `rank`: the threads combine the records in tables.
+
+use std::path::PathBuf;
 
 use pathroll_common::context::Context;
 use pathroll_common::error::Result;
@@ -15,22 +17,28 @@ pub fn fill(
     collector: &Collector,
     context: &Context,
 ) -> Result<()> {
+    let input_bytes = estimate_size(source.files());
     let work = || {
-        let (mut table, mut chunk) = (collector.table(), source.chunk());
+        let (mut intake, mut chunk) = (collector.intake(input_bytes), source.chunk());
         let (mut extracted, mut count, mut kept) = (Extracted::default(), 0, 0);
         while chunk.refill() {
             chunk.read(&mut |batch, records| {
-                extractor.extract(batch, records.clone(), Some(&table), &mut extracted)?;
+                extractor.extract(batch, records.clone(), Some(intake.table()), &mut extracted)?;
                 (count, kept) = (count + records.len(), kept + extracted.wanted.len());
-                table.add(&mut extracted.ids, &extracted.keys, &extracted.values);
-                Ok(collector.flush_if_full(&mut table)?)
+                Ok(intake.add(&mut extracted.ids, &extracted.keys, &extracted.values)?)
             })?;
         }
         context.counters.records.add(count);
         context.counters.kept.add(kept);
-        collector.keep(table);
-        Ok(())
+        intake.finish()
     };
     parallel::on_threads(collector.threads(), || work().inspect_err(|_| source.abandon()))?;
     source.finish()
+}
+
+/// The bytes of all files, to judge by the first few. A pipe has none.
+fn estimate_size(files: &[PathBuf]) -> u64 {
+    let first = &files[..files.len().min(64)];
+    let bytes: u64 = first.iter().filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum();
+    bytes / first.len().max(1) as u64 * files.len() as u64
 }

@@ -20,18 +20,16 @@ pub fn fill(
 ) -> Result<()> {
     let tally = Mutex::new(Tally::default());
     let work = || {
-        let (mut table, mut rows, mut block) =
-            (collector.table(), Rows::new(schema), Block::default());
+        let (mut intake, mut rows, mut block) =
+            (collector.intake(0), Rows::new(schema), Block::default());
         while input.next(&mut block, &whole_lines) {
             rows.clear();
             input.each_line(&block, |line| rows.push_line(line, |_, _| Ok(false)));
             context.counters.records.add(rows.keys.len());
-            table.absorb(&rows);
-            collector.flush_if_full(&mut table)?;
+            intake.absorb(&rows)?;
         }
         lock(&tally).add(rows.tally);
-        collector.keep(table);
-        Ok(())
+        intake.finish()
     };
     parallel::on_threads(collector.threads(), || work().inspect_err(|_| input.abandon()))?;
     input.finish()?;

@@ -27,6 +27,6 @@ pub fn write_in_order<Worker: FnMut(&dyn Chunk, &mut Spool) -> Result<()>>(
         let mut work = worker();
         move |chunk: Box<dyn Chunk + '_>, out: &mut Spool| work(&*chunk, out)
     };
-    parallel::in_order(count(source, context), next, worker, |bytes| output.write(bytes))?;
+    parallel::in_order(count(source, context), || (), next, worker, |bytes| output.write(bytes))?;
     source.finish()
 }

@@ -84,11 +84,7 @@ impl<'a> Lines<'a> {
         for (column, records) in self.rows.columns.iter_mut().zip(&self.records) {
             column.merge(&**records, &self.pairs);
         }
-        self.context.counters.written.add(self.rows.encode(
-            self.pairs.len(),
-            false,
-            &mut out.bytes,
-        ));
+        self.context.counters.written.add(self.rows.encode(self.pairs.len(), false, out)?);
         self.rows.clear();
         self.pairs.clear();
         out.flush_if_full()

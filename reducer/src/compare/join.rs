@@ -44,8 +44,12 @@ pub fn join(
     thread::scope(|scope| {
         let mut cursors = sides.each_ref().map(|side| {
             let (sender, batches) = sync_channel(4);
-            scope
-                .spawn(move || side.send(wanted, &sender).or_else(|error| sender.send(Err(error))));
+            scope.spawn(move || {
+                if let Err(error) = side.send(wanted, &sender) {
+                    // If nobody listens any more, the other side has failed first.
+                    let _ = sender.send(Err(error));
+                }
+            });
             Cursor {
                 batches,
                 rows: ResultRows::new(side.result.shape()),

@@ -5,6 +5,7 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, escaped, shown};
 use pathroll_common::measure::Cell;
+use pathroll_common::parallel::Spool;
 use pathroll_common::plan::Header;
 use pathroll_common::result::{ResultKind, ResultRows, Shape};
 use pathroll_common::{bail_usage, csv};
@@ -40,21 +41,19 @@ impl Renderer for Csv {
         end_line(out);
     }
 
-    fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()> {
+    fn render(&self, rows: &ResultRows, out: &mut Spool) -> Result<()> {
         for (row, key) in rows.keys.iter().enumerate() {
             match self.shape.kind {
-                ResultKind::ForeignSums => write_text(&escaped(key), out),
-                _ => key.split_str(&[JOIN]).for_each(|part| write_text(part, out)),
+                ResultKind::ForeignSums => write_text(&escaped(key), &mut out.bytes),
+                _ => key.split_str(&[JOIN]).for_each(|part| write_text(part, &mut out.bytes)),
             }
             if let ResultKind::Ranking { .. } = self.shape.kind {
-                let mut map = Vec::new();
-                self.map.write(rows, row, &mut map);
-                csv::write_quoted(&map, out);
-                out.push(b',');
+                self.map.write_quoted((rows, row), out)?;
+                out.bytes.push(b'\n');
             } else {
-                rows.row(row).for_each(|cell| write_cell(cell, out));
+                rows.row(row).for_each(|cell| write_cell(cell, &mut out.bytes));
+                end_line(&mut out.bytes);
             }
-            end_line(out);
         }
         Ok(())
     }

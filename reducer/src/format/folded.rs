@@ -10,7 +10,7 @@ use pathroll_common::error::{IoResultExt, Result};
 use pathroll_common::escape::{JOIN, quote_key, shown};
 use pathroll_common::measure::Answer;
 use pathroll_common::output::Output;
-use pathroll_common::parallel::lock;
+use pathroll_common::parallel::{Spool, lock};
 use pathroll_common::path::{PathRules, path_start};
 use pathroll_common::plan::Presentation;
 use pathroll_common::result::{DESCENDANTS, ResultKind, ResultRows, SELF, Shape, TOTAL, change};
@@ -103,7 +103,7 @@ impl Renderer for Folded {
         (self.folder, self.deepest) = (folder.to_owned(), Deepest::new(0, folder).into());
     }
 
-    fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()> {
+    fn render(&self, rows: &ResultRows, Spool { bytes: out, .. }: &mut Spool) -> Result<()> {
         let (paths, deepest, mut cut_off) =
             (&self.shape.paths, &mut *lock(&self.deepest), Vec::new());
         let levels: Vec<_> =

@@ -3,12 +3,12 @@
 use bstr::ByteSlice;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{self, JOIN, Piece, quote_key};
+use pathroll_common::parallel::Spool;
 use pathroll_common::plan::{Header, Positions, Presentation};
 use pathroll_common::result::{ResultKind, ResultRows, Shape};
-use pathroll_common::simd::Padded;
 use pathroll_common::{bail_data, bail_usage};
 
-use super::map::{ranked, write_position};
+use super::map::{write_position, write_ranked};
 use super::renderer::{Format, Renderer, Shows};
 
 pub static HBASE: Format =
@@ -42,26 +42,24 @@ fn open(
 }
 
 impl Renderer for Hbase {
-    fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()> {
+    fn render(&self, rows: &ResultRows, out: &mut Spool) -> Result<()> {
         for (group, key) in rows.keys.iter().enumerate() {
-            let start = out.len();
-            write_cell(key, out);
-            if !(1..=MAX_ROW_KEY).contains(&(out.len() - start)) {
+            let start = out.bytes.len();
+            write_cell(key, &mut out.bytes);
+            if !(1..=MAX_ROW_KEY).contains(&(out.bytes.len() - start)) {
                 bail_data!(
                     "HBase cannot store the group {}: a row key has 1 to {MAX_ROW_KEY} bytes; leave it out with --where",
                     quote_key(key)
                 );
             }
-            // Positions that the group does not fill are empty cells, which overwrite older ranks.
-            for value in ranked(rows, group)
-                .map(Padded::bytes)
-                .chain(std::iter::repeat(&[][..]))
-                .take(self.top)
-            {
+            let filled = write_ranked((rows, group), out, |_, value, out| {
                 out.push(b'\t');
-                write_cell(value, out);
-            }
-            out.push(b'\n');
+                write_cell(value.bytes(), out);
+            })?;
+            // Positions that the group does not fill are empty cells, which overwrite older ranks.
+            out.bytes.extend(std::iter::repeat_n(b'\t', self.top - filled));
+            out.bytes.push(b'\n');
+            out.flush_if_full()?;
         }
         Ok(())
     }

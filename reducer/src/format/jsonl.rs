@@ -4,6 +4,7 @@ use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, escaped};
 use pathroll_common::json;
 use pathroll_common::measure::Cell;
+use pathroll_common::parallel::Spool;
 use pathroll_common::result::{ResultKind, ResultRows, Shape};
 use pathroll_common::simd::Padded;
 
@@ -38,22 +39,22 @@ struct JsonLines {
 }
 
 impl Renderer for JsonLines {
-    fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()> {
+    fn render(&self, rows: &ResultRows, out: &mut Spool) -> Result<()> {
         for row in 0..rows.len() {
-            out.push(self.line_start);
-            self.write_key(rows.keys.padded(row), out);
+            out.bytes.push(self.line_start);
+            self.write_key(rows.keys.padded(row), &mut out.bytes);
             for (cell, member) in rows.row(row).zip(&self.members) {
-                out.extend_from_slice(member);
+                out.bytes.extend_from_slice(member);
                 match cell {
                     _ if matches!(self.shape.kind, ResultKind::Ranking { .. }) => {
-                        self.map.write(rows, row, out)
+                        self.map.write((rows, row), out)?
                     }
-                    Cell::Missing => out.extend_from_slice(b"null"),
-                    Cell::Number(number) => number.write(out),
-                    Cell::Text(text) => json::write_string(text[..].into(), false, out),
+                    Cell::Missing => out.bytes.extend_from_slice(b"null"),
+                    Cell::Number(number) => number.write(&mut out.bytes),
+                    Cell::Text(text) => json::write_string(text[..].into(), false, &mut out.bytes),
                 }
             }
-            out.extend_from_slice(b"}\n");
+            out.bytes.extend_from_slice(b"}\n");
         }
         Ok(())
     }

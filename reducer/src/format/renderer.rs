@@ -4,6 +4,7 @@ use std::path::Path;
 
 use pathroll_common::error::Result;
 use pathroll_common::output::Output;
+use pathroll_common::parallel::Spool;
 use pathroll_common::plan::Presentation;
 use pathroll_common::result::{ResultRows, Shape};
 
@@ -46,7 +47,7 @@ pub trait Renderer: Sync {
     fn spill_to(&mut self, _folder: &Path) {}
 
     /// Appends some rows. Threads call this side by side, and their bytes are written in order.
-    fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()>;
+    fn render(&self, rows: &ResultRows, out: &mut Spool) -> Result<()>;
 
     /// Writes what had to wait for the last row.
     fn finish(&self, _output: &dyn Output) -> Result<()> {

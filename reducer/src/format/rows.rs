@@ -3,10 +3,11 @@
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, write_joined};
+use pathroll_common::parallel::Spool;
 use pathroll_common::plan::Positions;
 use pathroll_common::result::{ResultKind, ResultRows, Shape, numbered};
 
-use super::map::{ranked, write_position};
+use super::map::{best, write_position, write_ranked};
 use super::renderer::{Format, Renderer, Shows};
 use super::tsv::write_names;
 
@@ -35,8 +36,9 @@ struct RankedLines {
 
 impl Renderer for RankedLines {
     fn header(&self, first: Option<&ResultRows>, out: &mut Vec<u8>) {
-        let best = first.and_then(|rows| ranked(rows, 0).next());
-        let fields = best.map_or(1, |value| value.split(JOIN, usize::MAX).count());
+        // A list that cannot be read fails again when it is rendered.
+        let best = first.and_then(|rows| best(rows, 0).ok()).unwrap_or_default();
+        let fields = best.split(|&byte| byte == JOIN).count();
         if self.has_header {
             write_names(
                 [
@@ -50,16 +52,16 @@ impl Renderer for RankedLines {
         }
     }
 
-    fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()> {
+    fn render(&self, rows: &ResultRows, out: &mut Spool) -> Result<()> {
         for (group, key) in rows.keys.iter().enumerate() {
-            for (index, value) in ranked(rows, group).enumerate() {
+            write_ranked((rows, group), out, |index, value, out| {
                 write_joined(key, b'\t', out);
                 out.push(b'\t');
                 write_position(&self.positions, index, out);
                 out.push(b'\t');
                 write_joined(value.bytes(), b'\t', out);
                 out.push(b'\n');
-            }
+            })?;
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::output::Output;
+use pathroll_common::parallel::Spool;
 use pathroll_common::plan::Presentation;
 use pathroll_common::result::{ResultRows, Shape, Unit};
 use pathroll_view::{Selection, Tree, page, terminal};
@@ -65,7 +66,7 @@ impl Drawing {
 }
 
 impl Renderer for Drawing {
-    fn render(&self, rows: &ResultRows, _: &mut Vec<u8>) -> Result<()> {
+    fn render(&self, rows: &ResultRows, _: &mut Spool) -> Result<()> {
         self.selection.offer(rows)
     }
 

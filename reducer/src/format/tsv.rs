@@ -2,6 +2,7 @@
 
 use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, escaped, write_joined};
+use pathroll_common::parallel::Spool;
 use pathroll_common::result::{ResultKind, ResultRows, Shape};
 
 use super::map::PositionMap;
@@ -38,24 +39,24 @@ impl Renderer for Tsv {
         }
     }
 
-    fn render(&self, rows: &ResultRows, out: &mut Vec<u8>) -> Result<()> {
+    fn render(&self, rows: &ResultRows, out: &mut Spool) -> Result<()> {
         let has_parts = self.shape.kind != ResultKind::ForeignSums && rows.keys.holds(JOIN);
         for (row, key) in rows.keys.iter().enumerate() {
             if has_parts {
-                write_joined(key, b'\t', out)
+                write_joined(key, b'\t', &mut out.bytes)
             } else {
-                out.extend_from_slice(key)
+                out.bytes.extend_from_slice(key)
             }
             if let ResultKind::Ranking { .. } = self.shape.kind {
-                out.push(b'\t');
-                self.map.write(rows, row, out);
+                out.bytes.push(b'\t');
+                self.map.write((rows, row), out)?;
             } else {
                 rows.row(row).for_each(|cell| {
-                    out.push(b'\t');
-                    cell.write(out);
+                    out.bytes.push(b'\t');
+                    cell.write(&mut out.bytes);
                 });
             }
-            out.push(b'\n');
+            out.bytes.push(b'\n');
         }
         Ok(())
     }
