@@ -4,6 +4,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crate::bail_data;
 use crate::error::{Error, Result};
 
 /// Locks a mutex. A panic ends the process, so poison never has to be handled.
@@ -88,9 +89,11 @@ impl Spool<'_> {
 
     /// Waits for this task's turn, and writes what has gathered.
     pub fn flush(&mut self) -> Result<()> {
-        if self.await_turn() {
-            (self.write)(&self.bytes)?;
+        if !self.await_turn() {
+            // This only ends the task early. The error that counts is that of the task that failed.
+            bail_data!("an earlier part of the output failed");
         }
+        (self.write)(&self.bytes)?;
         self.bytes.clear();
         Ok(())
     }

@@ -110,6 +110,27 @@ impl<'a> Rows<'a> {
     #[inline]
     pub fn decode(&mut self, row: usize, cells: &[u8]) -> bool {
         let mut cells = cells.split(|&byte| byte == b'\t');
+        self.decode_states(row, &mut cells) && cells.next().is_none()
+    }
+
+    /// The same for the cells of a spill, in which one more may point to long lists in its file.
+    #[inline]
+    pub fn decode_spilled(&mut self, row: usize, cells: &[u8], file: &Arc<TempFile>) -> bool {
+        let mut cells = cells.split(|&byte| byte == b'\t');
+        self.decode_states(row, &mut cells)
+            && cells.next().is_none_or(|cell| {
+                let empty_list =
+                    |place: usize| self.columns.get(place / self.scopes)?.empty_list(file);
+                self.long_lists.entry(row).or_default().decode(cell, empty_list).is_some()
+            })
+    }
+
+    #[inline(always)]
+    fn decode_states<'c>(
+        &mut self,
+        row: usize,
+        cells: &mut impl Iterator<Item = &'c [u8]>,
+    ) -> bool {
         for column in &mut self.columns {
             for slot in row * self.scopes..(row + 1) * self.scopes {
                 if !cells.next().is_some_and(|cell| column.decode(slot, cell)) {
@@ -117,7 +138,7 @@ impl<'a> Rows<'a> {
                 }
             }
         }
-        cells.next().is_none()
+        true
     }
 
     /// Appends a tab and a cell for each state of a row. Returns what overfills `limit` bytes a
@@ -178,7 +199,7 @@ impl<'a> Rows<'a> {
     }
 
     /// If the states hold over `limit` bytes, moves the long lists among them to disk.
-    pub fn shed(&mut self, limit: usize, file: &Arc<TempFile>) -> Result<()> {
+    pub fn evict_if_over(&mut self, limit: usize, file: &Arc<TempFile>) -> Result<()> {
         if self.columns.iter().map(|column| column.heap()).sum::<usize>() > limit {
             self.evict(0..self.keys.len(), limit / self.width(), file)?;
         }

@@ -50,7 +50,7 @@ fn merge_lines(
     context: &Context,
 ) -> Result<()> {
     let (mut rows, mut block) = (Rows::new(schema), Block::default());
-    let (budget, file) =
+    let (budget, mut file) =
         (Budget { memory: context.memory, threads: 1 }, TempFile::new(&context.temp_dir));
     let mut order = Order::default();
     let mut continues = |last: &[u8], key: &[u8]| {
@@ -61,7 +61,11 @@ fn merge_lines(
         Ok(direction.is_eq())
     };
     let mut write = |rows: &mut Rows, held_back: usize| {
-        rows.shed(budget.list(), &file)?;
+        // Once no list lies in the file, a new one gives its space back.
+        if rows.long_lists.is_empty() {
+            file = TempFile::new(&context.temp_dir);
+        }
+        rows.evict_if_over(budget.list(), &file)?;
         sink.format(rows, rows.keys.len().saturating_sub(held_back), out)?;
         out.flush()
     };

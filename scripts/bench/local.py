@@ -9,20 +9,7 @@ from pathlib import Path
 
 import peers
 from cases import CASES, Case
-from timing import (
-    ROUNDS,
-    assert_same,
-    cpu_seconds,
-    digest,
-    header,
-    interleaved,
-    options,
-    peak_mib,
-    ratio,
-    row,
-    seconds,
-    shell,
-)
+from timing import ROUNDS, assert_same, digest, header, interleaved, options, peak_mib, ratio, row, seconds, shell
 
 Make = Callable[[Case], str]
 
@@ -107,32 +94,3 @@ def parts(_: list[str], make: Make) -> None:
     shell(f"{rollup}; mv out result; pathroll {job} --where '1 > 9' {files} --output old")
     for form in ("--format terminal", "--format html", "--baseline old", "--baseline old --format tsv"):
         compare(f"files: `view {form}`", f"pathroll view {form} result > out", "the roll-up", rollup)
-
-
-def growth(_: list[str], make: Make) -> None:
-    """More threads, more records, and more values than fit in memory."""
-    job = options(CASES["files"])
-    header("input", "CPU seconds, 16 threads", "2 threads", "ratio", "MiB, 16 threads", "2 threads", "ratio")
-    for name, records in (("wide", 7_000_000), ("files", 5_000_000)):
-        commands = [f"pathroll {job} {make(Case(name, records))} --output out --threads {n}" for n in (16, 2)]
-        cpu = interleaved(*(partial(cpu_seconds, command) for command in commands), rounds=9)
-        peaks = interleaved(*(partial(peak_mib, command) for command in commands))
-        row(name, *cpu, ratio(cpu[0], cpu[1]), *peaks, ratio(peaks[0], peaks[1]))
-
-    print()
-    header("40 M records of `files`", "seconds", "MiB", "against", "seconds", "ratio")
-    small, large = (make(Case("files", records)) for records in (4_000_000, 40_000_000))
-    commands = [f"pathroll {job} {source} > /dev/null" for source in (large, small)]
-    ours, tenth = interleaved(*commands)
-    row("to `/dev/null`", ours, peak_mib(commands[0]), "4 M records", tenth, ratio(ours, tenth, 1))
-    command = f"pathroll {job} {large} --output out"
-    ours, theirs = interleaved(command, partial(peer_seconds, "ClickHouse", "files", large), rounds=3)
-    row("to a file", ours, peak_mib(command), "ClickHouse", theirs, ratio(theirs, ours, 1))
-
-    print()
-    header("one node with", "job", "seconds", "MiB")
-    for values, limit in ((100, ""), (20, " --memory 96M --threads 1")):
-        shell(f"seq {values}000000 | sed 's|$|,/a|' > values")
-        for task in (f"--distinct 1{limit}", f"rank --group-by 2 --by 1{limit}"):
-            command = f"pathroll {task} values --output out"
-            row(f"{values} M values", f"`{task}`", *interleaved(command, rounds=3), peak_mib(command))

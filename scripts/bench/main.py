@@ -5,9 +5,10 @@ import argparse
 from cases import CASES, Case
 from hadoop import hadoop
 from inputs import Input
-from local import engines, growth, parts, release
+from local import engines, parts, release
+from scaling import growth, large, lists, threads
 
-BENCHMARKS = {"engines": engines, "growth": growth, "parts": parts, "release": release, "hadoop": hadoop}
+BENCHMARKS = {run.__name__: run for run in (engines, threads, growth, large, lists, parts, release, hadoop)}
 
 
 def main() -> None:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a benchmark: run.sh engines|growth|parts|release|hadoop [CASE]... [--scale FACTOR | --records N] [--seed N]
+# Runs a benchmark: run.sh BENCHMARK [CASE]... [--scale FACTOR | --records N] [--seed N]. --help lists them.
 # The peers and the inputs are kept in target/bench. Run nothing else meanwhile.
 set -euo pipefail
 here=$(dirname -- "$(readlink -f -- "$0")")

@@ -52,6 +52,8 @@ pub trait StateColumn: Any + Send + Sync {
     fn answers_with_totals(&mut self, rows: usize, out: &mut Vec<Cell>);
     /// Compacts every state, which makes each cheaper to merge.
     fn compact_all(&mut self);
+    /// A list on disk with no items yet, if the states are lists.
+    fn empty_list(&self, file: &Arc<TempFile>) -> Option<LongList>;
     /// Moves to disk those states among `slots` that are lists of over `limit` bytes.
     fn evict(
         &mut self,
@@ -216,6 +218,10 @@ impl<M: Measure> StateColumn for States<M> {
         }
     }
 
+    fn empty_list(&self, file: &Arc<TempFile>) -> Option<LongList> {
+        Some(LongList::new(file, self.measure.list_rules()?))
+    }
+
     fn evict(
         &mut self,
         slots: Range<usize>,
@@ -223,13 +229,13 @@ impl<M: Measure> StateColumn for States<M> {
         file: &Arc<TempFile>,
     ) -> Result<Vec<(usize, LongList)>> {
         let mut evicted = Vec::new();
-        let Some(rules) = self.measure.list_rules().filter(|_| self.heap > limit) else {
+        let Some(empty) = self.empty_list(file).filter(|_| self.heap > limit) else {
             return Ok(evicted);
         };
         for slot in slots {
             // A state that compacting only just saves would be compacted again and again.
             if M::heap(&self.states[slot]) > limit && M::heap(self.compacted(slot).1) > limit / 2 {
-                let (state, mut list) = (&self.states[slot], LongList::new(file, rules));
+                let (state, mut list) = (&self.states[slot], empty.clone());
                 self.measure.write_runs(state, &mut list)?;
                 self.change(slot, |_, state| *state = Default::default());
                 evicted.push((slot, list));

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::io::BufRead;
 use std::sync::Arc;
 
+use crate::decimal::write_count;
 use crate::error::{IoResultExt, Result};
 use crate::escape::ITEM_END;
 use crate::temp_file::{Extent, TempFile};
@@ -180,6 +181,38 @@ impl RowLists {
     /// Adds items to those of a place.
     pub fn add(&mut self, place: usize, list: &LongList) {
         self.0.entry(place).and_modify(|ours| ours.join(list)).or_insert_with(|| list.clone());
+    }
+
+    /// Writes text for [`RowLists::decode`]: for each run its place, then the start
+    /// and the end of each extent, and a semicolon.
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        for (&place, list) in &self.0 {
+            for run in &list.runs {
+                write_count(place as u64, out);
+                for offset in run.iter().flat_map(|extent| [extent.start, extent.end]) {
+                    out.push(b' ');
+                    write_count(offset, out);
+                }
+                out.push(b';');
+            }
+        }
+    }
+
+    /// Adds the runs that such a text names, unless it is damaged. `empty_list` starts one for a place.
+    pub fn decode(
+        &mut self,
+        text: &[u8],
+        empty_list: impl Fn(usize) -> Option<LongList>,
+    ) -> Option<()> {
+        for run in str::from_utf8(text).ok()?.split_terminator(';') {
+            let numbers: Vec<u64> =
+                run.split(' ').map(|it| it.parse().ok()).collect::<Option<_>>()?;
+            let (&place, offsets) = numbers.split_first()?;
+            let mut list = empty_list(place as usize)?;
+            list.runs.push(offsets.as_chunks().0.iter().map(|&[start, end]| start..end).collect());
+            self.add(place as usize, &list);
+        }
+        Some(())
     }
 
     /// Adds all items of another row.

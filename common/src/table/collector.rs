@@ -1,4 +1,4 @@
-//! Holds what the threads of one job share, and merges all that they gathered.
+//! Holds what the threads of one job share, and merges all that they took in.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -37,12 +37,12 @@ pub struct Collector<'a> {
     pub(super) partitions: OnceLock<Partitions<'a>>,
     /// The number of backlogs that were begun.
     pub(super) backlog_count: AtomicUsize,
-    pub(super) gathered: Mutex<Gathered>,
+    pub(super) outcome: Mutex<Outcome>,
 }
 
 /// What has come of the threads' own tables.
 #[derive(Default)]
-pub(super) struct Gathered {
+pub(super) struct Outcome {
     pub spills: Vec<Spill>,
     pub finished: Vec<SortedRun>,
     /// What the finished tables take.
@@ -63,8 +63,8 @@ impl<'a> Collector<'a> {
         let budget = Budget { memory: context.memory, threads };
         let (file, emptied) = (TempFile::new(&context.temp_dir), 0.into());
         let runs = Arc::new(Runs { schema, paths, context, budget, overflow, sink, file, emptied });
-        let (partitions, backlog_count, gathered) = Default::default();
-        Self { runs, partitions, backlog_count, gathered }
+        let (partitions, backlog_count, outcome) = Default::default();
+        Self { runs, partitions, backlog_count, outcome }
     }
 
     /// The number of threads that may each have an intake.
@@ -88,7 +88,7 @@ impl<'a> Collector<'a> {
     /// Spills or flushes a thread's own table.
     pub(super) fn empty(&self, table: &mut Table<'a>) -> Result<()> {
         let spill = self.runs.empty(table, &[])?;
-        lock(&self.gathered).spills.extend(spill);
+        lock(&self.outcome).spills.extend(spill);
         Ok(())
     }
 
@@ -110,9 +110,9 @@ impl<'a> Collector<'a> {
 
     /// Merges everything into the sink, once all intakes are finished.
     pub fn finish(self) -> Result<()> {
-        let Self { runs, partitions, gathered, .. } = &self;
-        let Gathered { mut spills, mut finished, memory, mut backlogs } =
-            std::mem::take(&mut *lock(gathered));
+        let Self { runs, partitions, outcome, .. } = &self;
+        let Outcome { mut spills, mut finished, memory, mut backlogs } =
+            std::mem::take(&mut *lock(outcome));
         let (Runs { context, budget, .. }, partitions) = (&**runs, partitions.get());
         let rows: usize = finished.iter().map(SortedRun::rows_in_memory).sum();
         let is_small = rows < FEW_ROWS && spills.is_empty() && partitions.is_none();

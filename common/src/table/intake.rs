@@ -67,10 +67,10 @@ impl<'c, 'a> Intake<'c, 'a> {
         let backlog = self.routing.map(Routing::finish).transpose()?;
         let memory = self.table.memory();
         let run = self.collector.runs.seal(self.table, &[])?;
-        let mut gathered = lock(&self.collector.gathered);
-        gathered.memory += memory;
-        gathered.finished.extend(run);
-        gathered.backlogs.extend(backlog);
+        let mut outcome = lock(&self.collector.outcome);
+        outcome.memory += memory;
+        outcome.finished.extend(run);
+        outcome.backlogs.extend(backlog);
         Ok(())
     }
 }

@@ -131,7 +131,7 @@ impl Merge<'_> {
                 let (keys, nodes) = table.list(rows);
                 (keys, ShareStates::Nodes(table, nodes))
             }
-            Share::Disk(mut rows) => (std::mem::take(&mut rows.keys), ShareStates::Cells(rows)),
+            Share::Disk(SpilledRows { keys, cells }) => (keys, ShareStates::Cells(cells)),
         };
         let (keys, states): (Vec<_>, Vec<_>) =
             shares.into_iter().map(list).filter(|(keys, _)| !keys.is_empty()).unzip();
@@ -144,19 +144,15 @@ impl Merge<'_> {
                 ShareStates::Nodes(table, nodes) => {
                     table.merge_into(&nodes, next(nodes.len()), rows)
                 }
-                ShareStates::Cells(SpilledRows { cells, long_lists, .. }) => {
+                ShareStates::Cells(cells) => {
                     for (&row, cells) in next(cells.len()).iter().zip(cells.iter()) {
-                        if !rows.decode(row as usize, cells) {
+                        if !rows.decode_spilled(row as usize, cells, self.file) {
                             bail_data!("a temporary file was damaged");
                         }
                     }
-                    for (key, lists) in long_lists {
-                        let row = rows.keys.count_through(&key) - 1;
-                        rows.long_lists.entry(row).or_default().join(&lists);
-                    }
                 }
             }
-            rows.shed(self.budget.list(), self.file)?;
+            rows.evict_if_over(self.budget.list(), self.file)?;
         }
         Ok(())
     }
@@ -165,7 +161,7 @@ impl Merge<'_> {
 /// Where the states of a share's keys are.
 enum ShareStates {
     Nodes(Arc<SealedTable>, Vec<u32>),
-    Cells(SpilledRows),
+    Cells(Strings),
 }
 
 /// The different keys of some sorted lists, in order, and where each key of each list stands there.

@@ -31,7 +31,8 @@ pub enum Route<'a> {
 
 pub struct Router<'a> {
     paths: Option<&'a PathRules>,
-    /// For each splitter, the nodes that span it, with some keys that are no nodes at all.
+    /// For each splitter, the nodes that span it. They are found from its bytes alone, so some, such
+    /// as the empty key, never come up as nodes. That does no harm.
     spans: Vec<Vec<Vec<u8>>>,
     spanning: BTreeSet<Vec<u8>>,
     ranges: Ranges,

@@ -57,13 +57,20 @@ impl<'a> Runs<'a> {
     /// Empties a table that is full. Returns its rows on disk, unless the sink has them.
     pub fn empty(&self, table: &mut Table<'a>, omitted: &[&[u8]]) -> Result<Option<Spill>> {
         self.emptied.fetch_add(table.memory(), Ordering::Relaxed);
-        let Some(run) = self.seal(std::mem::replace(table, self.table()), omitted)? else {
-            return Ok(None);
-        };
+        let full = std::mem::replace(table, self.table());
         match self.overflow {
-            Overflow::Flush => self.merge(1).run(vec![run], None, self.sink).map(|()| None),
-            Overflow::Spill => self.spill(vec![run], 1).map(Some),
+            Overflow::Flush => self.flush(full, omitted).map(|()| None),
+            Overflow::Spill => {
+                self.seal(full, omitted)?.map(|run| self.spill(vec![run], 1)).transpose()
+            }
         }
+    }
+
+    /// Gives the rows of a table to the sink. Their long lists get a file of their own, so that the
+    /// space is free again afterwards.
+    fn flush(&self, table: Table, omitted: &[&[u8]]) -> Result<()> {
+        let own = Self { file: TempFile::new(&self.context.temp_dir), emptied: 0.into(), ..*self };
+        own.merge(1).run(Vec::from_iter(own.seal(table, omitted)?), None, self.sink)
     }
 
     /// A merge on so many threads.

@@ -1,15 +1,14 @@
 //! Sorted runs on disk.
 //!
 //! A row is four bytes that say how much its key shares with the one before, then the rest of the
-//! key, and the cells as in a line. That spares a listing most of its size.
+//! key, and the cells as in a line. That spares a listing most of its size. If the row has long
+//! lists, one more cell says where they are.
 
-use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::{Arc, Mutex};
 
 use super::sink::Sink;
 use crate::error::{IoResultExt, Result};
-use crate::measure::RowLists;
 use crate::parallel::{Spool, lock};
 use crate::rows::Rows;
 use crate::strings::Strings;
@@ -18,14 +17,10 @@ use crate::temp_file::{Extent, ExtentReader, TempFile};
 /// A longer list is kept apart from its row, since the rows of many runs are read at once.
 const LONGEST_LIST: usize = 256 << 10;
 
-/// For some keys, the parts of their states that are kept apart.
-type LongLists = BTreeMap<Vec<u8>, RowLists>;
-
 /// One run: a row for each key, in order.
 #[derive(Default)]
 pub struct Spill {
     extents: Vec<Extent>,
-    long_lists: LongLists,
     pub longest_row: usize,
 }
 
@@ -57,14 +52,15 @@ impl Sink for SpillWriter<'_> {
             out.extend_from_slice(&(shared as u32).to_le_bytes());
             out.extend_from_slice(&key[shared..]);
             rows.encode_cells(row, usize::MAX, out);
+            if let Some(lists) = rows.long_lists.get(&row) {
+                out.push(b'\t');
+                lists.encode(out);
+            }
             out.push(b'\n');
             longest = longest.max(shared + out.len() - start);
         }
         let mut spill = lock(&self.spill);
         spill.longest_row = spill.longest_row.max(longest);
-        for (row, lists) in rows.long_lists.extract_if(..count, |_, _| true) {
-            spill.long_lists.insert(rows.keys.get(row).to_vec(), lists);
-        }
         Ok(())
     }
 
@@ -93,23 +89,21 @@ fn shared_len(a: &[u8], b: &[u8]) -> usize {
 pub struct SpilledRows {
     pub keys: Strings,
     pub cells: Strings,
-    pub long_lists: LongLists,
 }
 
 /// Reads a run from its start.
 pub struct SpillReader {
     unread: BufReader<ExtentReader>,
     file: Arc<TempFile>,
-    /// With the long lists of all rows that are left.
     in_sight: SpilledRows,
     /// The key that was read last.
     key: Vec<u8>,
 }
 
 impl SpillReader {
-    pub fn new(file: &Arc<TempFile>, Spill { extents, long_lists, .. }: Spill) -> Self {
-        let in_sight = SpilledRows { long_lists, ..SpilledRows::default() };
-        Self { unread: file.reader(&extents), file: file.clone(), in_sight, key: Vec::new() }
+    pub fn new(file: &Arc<TempFile>, spill: Spill) -> Self {
+        let (in_sight, key) = Default::default();
+        Self { unread: file.reader(&spill.extents), file: file.clone(), in_sight, key }
     }
 
     /// Reads about `bytes` ahead, and returns the last key there, unless the run is used up.
@@ -124,7 +118,7 @@ impl SpillReader {
         if self.unread.fill_buf()?.is_empty() {
             return Ok(false);
         }
-        let (SpilledRows { keys, cells, .. }, mut shared) = (&mut self.in_sight, [0; 4]);
+        let (SpilledRows { keys, cells }, mut shared) = (&mut self.in_sight, [0; 4]);
         self.unread.read_exact(&mut shared)?;
         self.key.truncate(u32::from_le_bytes(shared) as usize);
         self.unread.read_until(b'\t', &mut self.key)?;
@@ -138,9 +132,8 @@ impl SpillReader {
 
     /// Takes the rows in sight whose keys are not above `last`.
     pub fn take_through(&mut self, last: &[u8]) -> SpilledRows {
-        let SpilledRows { keys, cells, long_lists } = &mut self.in_sight;
+        let SpilledRows { keys, cells } = &mut self.in_sight;
         let count = keys.count_through(last);
-        let long_lists = long_lists.extract_if(..=last.to_vec(), |_, _| true).collect();
-        SpilledRows { keys: keys.take_first(count), cells: cells.take_first(count), long_lists }
+        SpilledRows { keys: keys.take_first(count), cells: cells.take_first(count) }
     }
 }

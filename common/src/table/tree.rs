@@ -93,8 +93,8 @@ impl<'a> KeyTree<'a> {
         self.nodes.find(key.into(), self.hasher.hash(key), &self.prefixes).map(|entry| entry.id)
     }
 
-    /// Adds a child that gets no row, and returns its id. It has the wrong hash, so that no path in
-    /// a record is ever taken for it.
+    /// Adds a child that gets no row, and returns its id. One bit of its hash is flipped on purpose,
+    /// so that no look-up finds it: a path in a record may be spelled just like its key.
     pub fn add_hidden_child(&mut self, parent: &[u8]) -> u32 {
         let key = PathRules::hidden_child(parent);
         let (folder, prefix) = self.folder_of(key[..].into(), None);
