@@ -184,5 +184,5 @@ SHAPES: dict[str, Shape] = {
     "many-groups": csv(Input.hot, pl.format("g{}", scattered(1_000_000)), AMOUNT, pl.format("i{}", ID)),
     "bags": csv(Input.hot, GROUP, "{" + pl.concat_str(TUPLES, separator=",") + "}", separator="\t"),
     "result": then(csv(Input.files), "run-local.sh --count --sum 3 plain --output input"),
-    "stored": then(csv(Input.wide), "split -n l/7 --filter 'run-local.sh --count --sum 3 --partial' plain > input"),
+    "stored": then(csv(Input.wide), "split -n l/7 --filter 'pathroll-mapper --count --sum 3 --sorted' plain > input"),
 }
