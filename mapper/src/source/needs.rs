@@ -31,6 +31,8 @@ pub struct Needs {
     pub bag: Option<(ColumnName, Option<TupleFields>)>,
     /// Whether every other column is read too, as far as records have them.
     pub whole_rows: bool,
+    /// Whether those before the last one that is asked for are read in any case, to break ties.
+    pub breaks_ties: bool,
     /// For each `--let`, whether the job uses it.
     pub lets: Vec<bool>,
     /// Whether a condition counts from `now`.
@@ -62,6 +64,7 @@ impl Needs {
             path: PathColumn::Absent,
             bag: None,
             whole_rows: false,
+            breaks_ties: false,
             lets: vec![false; lets.len()],
             reads_clock: false,
             parts: 0,
@@ -172,6 +175,7 @@ impl Needs {
         // Ties go by the whole row, but what `--ignore-rest` ignores is no part of it.
         let ignores_rest = rank.scan.reading.fields.surplus == Surplus::Ignored;
         self.whole_rows = rank.values.is_empty() || !ignores_rest;
+        self.breaks_ties = true;
     }
 
     /// The columns that are read as numbers.

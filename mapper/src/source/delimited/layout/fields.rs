@@ -47,10 +47,11 @@ pub fn count(
 
 /// The columns that the job reads, in order. `key` is always among them.
 pub fn used(columns: &Columns, key: usize, needs: &Needs) -> Vec<usize> {
-    let all = 0..columns.count.filter(|_| needs.whole_rows).unwrap_or(0);
     let asked =
         needs.all.iter().chain(&needs.possible).filter_map(|column| columns.index(column).ok());
-    let mut used: Vec<_> = all.chain(asked).chain([key]).collect();
+    let mut used: Vec<_> = asked.chain([key]).collect();
+    let last = used.iter().max().filter(|_| needs.breaks_ties).copied();
+    used.extend(0..columns.count.filter(|_| needs.whole_rows).or(last).unwrap_or(0));
     used.sort_unstable();
     used.dedup();
     used
