@@ -13,8 +13,11 @@ build() (
   fi
   host=$(rustc --print host-tuple)
   # Static, so that cluster nodes need no particular C library. Naming the target keeps the flag
-  # away from procedural macros, which cannot be static.
-  case $host in *-linux-*) export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static" ;; esac
+  # away from procedural macros, which cannot be static. Fixed addresses spare each start a
+  # millisecond of adjusting the pointers in Arrow's tables.
+  case $host in
+  *-linux-*) export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static -C relocation-model=static" ;;
+  esac
   form=--quiet
   [ ! -t 2 ] || form=--color=always
   mkdir -p target/bin

@@ -14,7 +14,7 @@ use pathroll_command::{JobKind, JobOptions, terminal};
 use pathroll_common::bail_usage;
 use pathroll_common::context::Context;
 use pathroll_common::escape::{printable, quote, to_text};
-use pathroll_common::input::{Input, files};
+use pathroll_common::input::{Input, Sample, files};
 use pathroll_common::output::Output;
 use pathroll_mapper::Mapper;
 use pathroll_mapper::source::{Columns, Description};
@@ -65,7 +65,10 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
             "inspect reads its input more than once, so it needs files; save the first lines of a pipe with head"
         );
     }
-    let sample = Input::new(listed, &Context::default()).sample()?;
+    // Parquet and ORC have no lines to sample. Any other trouble comes up again below.
+    let name = listed.first().map_or(String::new(), |file| file.display().to_string());
+    let sample = Input::new(listed, &Context::default()).sample();
+    let sample = sample.unwrap_or(Sample { name, ..Sample::default() });
     let with = |options: &[&str]| {
         try_reading(arguments, options.iter().map(|&word| word.to_owned()).collect()).ok()
     };

@@ -81,10 +81,13 @@ impl JobOptions {
         let presentation = lower::presentation(&settings)?;
         let has_format = presentation.format.as_ref().is_some_and(|format| format != "tsv");
         if kind == JobKind::Expand
-            && (presentation.partial || has_format || settings.has("group-by"))
+            && (presentation.partial
+                || has_format
+                || settings.has("group-by")
+                || settings.is_on("null"))
         {
             bail_usage!(
-                "expand writes records as they are, so it takes no --partial, --format or --group-by"
+                "expand writes records as they are, so it takes no --partial, --format, --group-by or --null"
             );
         }
         Ok(Self {

@@ -8,8 +8,8 @@ use pathroll_common::measure::COUNT;
 use pathroll_common::path::{PathOptions, PathRules};
 use pathroll_common::plan::{
     ColumnName, DELIMITERS, Expectation, FieldOptions, Group, Header, Heading, MeasureSpec, Merge,
-    Notation, PathColumn, Plan, Positions, Presentation, Rank, RankedRows, Reading, Rollup, Scan,
-    Surplus, TupleFields,
+    Notation, PathColumn, Plan, Positions, Presentation, Quoting, Rank, RankedRows, Reading,
+    Rollup, Scan, Surplus, TupleFields,
 };
 use pathroll_common::time::Time;
 
@@ -130,9 +130,14 @@ fn scan(settings: &Settings, path: PathColumn) -> Result<Scan> {
 fn reading(settings: &Settings) -> Result<Reading> {
     let some_text =
         |text: &str| if text.is_empty() { Err("expected some text") } else { Ok(text.to_owned()) };
+    let null_ends = settings.is_on("null");
     let fields = FieldOptions {
         delimiter: settings.one_with("delimiter", delimiter)?,
-        quoting: settings.word("quoting")?.unwrap_or_default(),
+        quoting: settings
+            .word("quoting")?
+            .or(null_ends.then_some(Quoting::None))
+            .unwrap_or_default(),
+        null_ends,
         trusts_quotes: settings.has("quoting"),
         one_line: settings.is_on("one-line"),
         comment: settings.one_with("comment", some_text)?,
@@ -159,6 +164,7 @@ fn reading(settings: &Settings) -> Result<Reading> {
         date_format: settings.text("date-format"),
     };
     Ok(Reading {
+        format: settings.word("input-format")?,
         fields,
         heading,
         notation,

@@ -105,6 +105,10 @@ pub const OPPOSITES: [[&str; 2]; 3] =
 pub const READING: Section = Section { heading: "Reading records (COL is a number from 1, or a name in the header)", options: &[
     option("path", One("COL"), &[Rollup, Expand],
         "The path's column [default: the one named path, else 2, else the only one]").common(),
+    option("input-format", OneOf(&["text", "jsonl", "parquet", "orc"]), RECORDS,
+        "How records are stored [default: as the first file shows]"),
+    option("null", Nothing, &[Rollup, Rank],
+        "NUL ends each record, as with find -print0; implies --quoting none"),
     option("delimiter", One("D"), RECORDS,
         "A character, or tab, comma, semicolon, pipe, space, none [default: as the first lines show]"),
     option("header", Nothing, RECORDS,

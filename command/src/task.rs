@@ -1,13 +1,17 @@
 //! Hadoop Streaming's protocol: settings come in the environment, reports leave on standard error.
 
 use std::io::{self, Write};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use pathroll_common::bail_usage;
 use pathroll_common::context::Split;
+use pathroll_common::error::{IoResultExt, Result};
 use pathroll_common::time::Time;
+use tempfile::TempDir;
 
 /// The job setting that names a folder for the messages of failed tasks.
 pub const ERROR_FOLDER: &str = "pathroll.error.dir";
@@ -80,9 +84,35 @@ pub(crate) fn split() -> Option<Split> {
     let is_combined =
         setting("mapred.input.format.class").is_some_and(|class| class.contains("Combine"));
     let others = if is_combined { " (with the files combined after it)" } else { "" };
-    let name = setting("mapreduce.map.input.file")
-        .map(|file| format!("{file}, split at byte {start}{others}"));
-    is_task().then_some(Split { name, starts_midway: start != "0" })
+    let file = setting("mapreduce.map.input.file");
+    let name = file.as_ref().map(|file| format!("{file}, split at byte {start}{others}"));
+    is_task().then_some(Split { name, starts_midway: start != "0", file, is_combined, copy: None })
+}
+
+/// Copies the file of a task's split to its own disk, since Parquet and ORC cannot come as lines.
+/// The copy lasts as long as what is returned.
+pub fn fetch(split: &mut Split, folder: &Path) -> Result<TempDir> {
+    let Some(file) = split.file.clone().filter(|_| !split.starts_midway && !split.is_combined)
+    else {
+        bail_usage!(
+            "Parquet and ORC need a task for each whole file; use pathroll hadoop or pathroll oozie"
+        );
+    };
+    let failure = || format!("cannot copy {file} to {}", folder.display());
+    // Whatever Hadoop has made of the file is of no use, but it fails if nobody reads that.
+    io::copy(&mut io::stdin(), &mut io::sink()).or_fail(failure)?;
+    let place = TempDir::new_in(folder).or_fail(failure)?;
+    let copy = place.path().join("copy");
+    // Not `-cat`: a task's JVM may also log to its standard output.
+    let fetched =
+        file_shell(&["-get", &literally(&file), &copy.to_string_lossy()], Command::output);
+    let Output { status, stderr, .. } = fetched.or_fail(failure)?;
+    if !status.success() {
+        let last = String::from_utf8_lossy(&stderr).lines().last().unwrap_or_default().to_owned();
+        return Err(io::Error::other(last)).or_fail(failure);
+    }
+    (split.name, split.copy) = (Some(file), Some(copy));
+    Ok(place)
 }
 
 /// The job setting through which Oozie gives all tasks one `--now`.
@@ -116,13 +146,29 @@ pub(crate) fn leave_for_launcher(message: &str) -> Option<()> {
     )
 }
 
-/// Writes a file with the task's own JVM, class path and credentials.
+/// Writes a file on the cluster.
 fn put(target: &str, text: &str) -> Option<()> {
+    let written = file_shell(&["-put", "-f", "-", target], |shell| {
+        let mut put =
+            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        put.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(text.as_bytes()))?;
+        put.wait()
+    });
+    written.ok().map(drop)
+}
+
+/// Lets `run` start `hadoop fs` with the task's own JVM, class path and credentials.
+fn file_shell<T>(
+    arguments: &[&str],
+    run: impl FnOnce(&mut Command) -> io::Result<T>,
+) -> io::Result<T> {
+    let variable =
+        |name| env::var(name).map_err(|_| io::Error::other(format!("{name} is not set")));
     // The shell insists on this file, which a task's class path need not have.
-    let fallback = tempfile::tempdir().ok()?;
-    std::fs::write(fallback.path().join("core-site.xml"), "<configuration/>").ok()?;
-    let mut put = Command::new(format!("{}/bin/java", env::var("JAVA_HOME").ok()?))
-        .env("CLASSPATH", format!("{}:{}", env::var("CLASSPATH").ok()?, fallback.path().display()))
+    let fallback = tempfile::tempdir()?;
+    std::fs::write(fallback.path().join("core-site.xml"), "<configuration/>")?;
+    run(Command::new(format!("{}/bin/java", variable("JAVA_HOME")?))
+        .env("CLASSPATH", format!("{}:{}", variable("CLASSPATH")?, fallback.path().display()))
         .args([
             "-Xmx64m",
             "-XX:+UseSerialGC",
@@ -130,14 +176,8 @@ fn put(target: &str, text: &str) -> Option<()> {
             "-XX:CompressedClassSpaceSize=64m",
             "-XX:ReservedCodeCacheSize=32m",
         ])
-        .args(["org.apache.hadoop.fs.FsShell", "-conf", "job.xml", "-put", "-f", "-", target])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .ok()?;
-    put.stdin.take()?.write_all(text.as_bytes()).ok()?;
-    put.wait().ok().map(drop)
+        .args(["org.apache.hadoop.fs.FsShell", "-conf", "job.xml"])
+        .args(arguments))
 }
 
 /// The pattern that matches only this path: `hadoop fs` takes every path as one.

@@ -91,6 +91,12 @@ impl Budget {
         self.memory / 4
     }
 
+    /// For one inflated page of a columnar file, of which each thread reads so many columns. This is
+    /// on top of the rest, and pages of the usual size are always allowed.
+    pub fn page(self, columns: usize) -> usize {
+        (self.memory / 2 / self.threads / columns.max(1)).max(16 << 20)
+    }
+
     /// For the readers of spills.
     pub fn readers(self) -> usize {
         (self.memory / 8).max(4 << 20)

@@ -53,12 +53,18 @@ impl Default for Context {
 }
 
 /// The part of a larger input that one task reads from its standard input.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Split {
     /// What to call it in messages.
     pub name: Option<String>,
     /// Whether it starts within a file, where no header is to be expected.
     pub starts_midway: bool,
+    /// The name of that file on the cluster.
+    pub file: Option<String>,
+    /// Whether further files follow it, whose names are not known.
+    pub is_combined: bool,
+    /// A local copy of the whole file, to read in place of standard input.
+    pub copy: Option<PathBuf>,
 }
 
 /// Hears of a run while it goes on. Any thread may call it.

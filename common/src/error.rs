@@ -27,6 +27,8 @@ struct Details {
     kind: ErrorKind,
     file: Option<String>,
     line: Option<u64>,
+    /// What `line` counts.
+    unit: &'static str,
     message: String,
     io_kind: Option<io::ErrorKind>,
 }
@@ -36,7 +38,14 @@ impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { kind, file: None, line: None, message, io_kind: None }))
+        Self(Box::new(Details {
+            kind,
+            file: None,
+            line: None,
+            unit: "line",
+            message,
+            io_kind: None,
+        }))
     }
 
     /// The system's error, behind what we were doing: `cannot read x: Permission denied`.
@@ -59,6 +68,12 @@ impl Error {
         self
     }
 
+    /// Names the row on which it arose, counted from 1, in a file that has no lines.
+    pub fn at_row(mut self, row: u64) -> Self {
+        self.0.unit = "row";
+        self.at_line(row)
+    }
+
     /// Adds a remedy to the end of the message.
     pub fn with_advice(mut self, advice: impl fmt::Display) -> Self {
         self.0.message = format!("{}; {advice}", self.0.message);
@@ -75,7 +90,7 @@ impl Error {
         self.0.file.as_deref()
     }
 
-    /// The line on which it arose, counted from 1, if that is known.
+    /// The line or row on which it arose, counted from 1, if that is known.
     pub fn line(&self) -> Option<u64> {
         self.0.line
     }
@@ -93,10 +108,11 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let unit = self.0.unit;
         match (self.file(), self.line()) {
-            (Some(file), Some(line)) => write!(formatter, "{file}, line {line}: ")?,
+            (Some(file), Some(line)) => write!(formatter, "{file}, {unit} {line}: ")?,
             (Some(file), None) => write!(formatter, "{file}: ")?,
-            (None, Some(line)) => write!(formatter, "line {line}: ")?,
+            (None, Some(line)) => write!(formatter, "{unit} {line}: ")?,
             (None, None) => {}
         }
         formatter.write_str(self.message())

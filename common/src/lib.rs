@@ -10,6 +10,7 @@
 pub mod error;
 
 pub mod budget;
+pub mod panics;
 pub mod parallel;
 pub mod simd;
 pub mod strings;

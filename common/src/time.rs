@@ -58,6 +58,29 @@ impl Time {
         }
     }
 
+    /// The day that is so many after 1970-01-01, if its year has four digits.
+    pub fn from_unix_days(days: i32) -> Option<Self> {
+        let start = Self::from_unix_nanoseconds(i128::from(days) * 86_400_000_000_000, false)?;
+        Some(Self { precision: Period::Day, ..start })
+    }
+
+    /// The time that is so long after the start of 1970, in UTC or in no zone, if its year has four digits.
+    pub fn from_unix_nanoseconds(nanoseconds: i128, is_utc: bool) -> Option<Self> {
+        let (seconds, rest) = (nanoseconds / 1_000_000_000, nanoseconds % 1_000_000_000);
+        let since = SignedDuration::new(seconds.try_into().ok()?, rest as i32);
+        let civil = civil::datetime(1970, 1, 1, 0, 0, 0, 0).checked_add(since).ok()?;
+        let offset = is_utc.then_some(Offset::UTC);
+        (civil.year() >= 0).then_some(Self { civil, precision: Period::Hour, offset })
+    }
+
+    /// Appends it in ISO form: a date alone if it has no clock.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        match self.precision {
+            Period::Hour => _ = write!(out, "{self}"),
+            period => _ = self.write_period(period, out),
+        }
+    }
+
     /// Reads a time in this format, or else in one that cannot be misread.
     pub fn parse(text: &[u8], format: Option<&str>) -> Option<Self> {
         let time = match format {

@@ -14,4 +14,4 @@ mod extract;
 mod jobs;
 
 pub use jobs::{Combining, Mapper};
-pub use source::delimited::{PinnedLayout, pin, preset};
+pub use source::delimited::{PinnedLayout, preset};

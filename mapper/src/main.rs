@@ -44,12 +44,16 @@ fn main() -> ExitCode {
 }
 
 fn map(job: &JobOptions, Arguments { files }: &Arguments) -> Result<()> {
-    let (context, output) =
+    let (mut context, output) =
         (job.context(!terminal::is_terminal()), Arc::new(terminal::standard_output()?));
     // Hadoop drops the lines of a failed task by itself.
     if !task::is_task() && !terminal::is_terminal() && !matches!(job.plan, Plan::Expand(_)) {
         signals::poison_on_signal(output.clone())?;
     }
+    let is_columnar =
+        job.plan.scan().and_then(|scan| scan.reading.format).is_some_and(|it| it.is_columnar());
+    let split = context.split.as_mut().filter(|_| is_columnar && files.is_empty());
+    let _copy = split.map(|split| task::fetch(split, &context.temp_dir)).transpose()?;
     let mapper = Mapper::open(&job.plan, files, &context)?;
     match job.plan {
         Plan::Expand(_) => mapper.expand(&*output, job.presentation.header == Header::Always),

@@ -3,8 +3,9 @@
 
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fs, thread};
+use std::{fs, process, thread};
 
+use pathroll_command::exit;
 use pathroll_common::error::{IoResultExt, Result};
 use pathroll_common::line::FAILED;
 use pathroll_common::output::Stream;
@@ -21,6 +22,8 @@ pub fn poison_on_signal(output: Arc<Stream<fs::File>>) -> Result<()> {
         .into_iter()
         .filter(|signal| ignored >> (signal - 1) & 1 == 0);
     let mut signals = Signals::new(fatal).or_fail(|| "cannot watch for signals".to_owned())?;
+    let halted = output.clone();
+    exit::halt_with(Box::new(move || halted.write_last(FAILED, || process::exit(1))));
     thread::spawn(move || {
         let Some(signal) = signals.forever().next() else { return };
         thread::spawn(move || {

@@ -1,6 +1,7 @@
 //! The tests that need only this machine.
 
 mod expressions;
+mod formats;
 mod fuzz;
 mod guessing;
 mod memory;

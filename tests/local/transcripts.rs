@@ -33,6 +33,8 @@ sessions! {
     manual_architecture: "docs/architecture.md",
     manual_cookbook: "docs/cookbook.md",
     manual_input: "docs/input.md",
+    lakes: "tests/transcripts/lakes.txt",
+    manual_lakes: "docs/lakes.md",
     manual_rank: "docs/rank.md",
     manual_rollup: "docs/rollup.md",
     manual_view: "docs/view.md",

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use pathroll_common::input::{BlockReader, Sample, files};
+use tempfile::{NamedTempFile, TempPath};
 
 /// Where distributions keep the streaming jar, from their home.
 const JAR_FOLDERS: [&str; 6] = [
@@ -181,6 +182,16 @@ impl Hadoop {
         child.stdin.take().context("no pipe")?.write_all(text.as_bytes())?;
         ensure!(child.wait()?.success(), "cannot write {path}");
         Ok(())
+    }
+
+    /// Copies a file to this machine, for as long as what is returned lasts.
+    pub fn fetch(&self, pattern: &str) -> Result<TempPath> {
+        let (copy, name) =
+            NamedTempFile::new().context("cannot make a file in TMPDIR")?.into_parts();
+        let status =
+            self.fs_command(&["-cat", pattern]).stdout(copy).stderr(Stdio::null()).status()?;
+        ensure!(status.success(), "cannot copy {pattern} to TMPDIR; hadoop fs -get says why");
+        Ok(name)
     }
 
     /// The first whole lines of a file, as tasks get them. Those go by its suffix alone, whereas

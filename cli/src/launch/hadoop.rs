@@ -84,14 +84,19 @@ fn submit(
     let defined = defined.into_iter().map(|(name, value)| format!("-D{name}={value}"));
     let hadoop = Hadoop::find(generic.iter().cloned().chain(defined).collect())?;
     let jar = hadoop.streaming_jar()?;
+    let mut delivery = Delivery::default();
     if job.plan.scan().is_some_and(|scan| inventory::are_manifests(&scan.reading, &cluster.input)) {
         let read =
             |name: &str| hadoop.fs(&["-cat", name]).map_err(|error| data_error!("{error:#}"));
-        let Delivery { columns, files } = Delivery::read(&cluster.input, read)?;
-        cluster.input = files;
-        job = job.amended(|settings| {
-            settings.remove("manifest");
-            settings.set("columns", columns);
+        delivery = Delivery::read(&cluster.input, read)?;
+        cluster.input = delivery.files.iter().map(|file| file.name.clone()).collect();
+        job = job.amended(|settings| match &delivery.columns {
+            Some(columns) => {
+                settings.remove("manifest");
+                settings.set("columns", columns.as_str());
+            }
+            // Either columnar format will do here, since a file's own bytes decide.
+            None => settings.set("input-format", "parquet"),
         })?;
     }
 
@@ -101,7 +106,8 @@ fn submit(
     if job.kind == JobKind::Merge {
         survey.refuse_unfinished(&cluster.input)?;
     }
-    let Survey { files, old_output, sample, .. } = survey;
+    survey.check_sizes(&delivery)?;
+    let Survey { files, old_output, sample, copy, .. } = survey;
     match &old_output {
         Some(_) if !overwrite => return refuse_existing(&output),
         Some(old) => refuse_overlap(old, &files, &output)?,
@@ -115,7 +121,7 @@ fn submit(
     {
         job = job.amended(|settings| settings.set("now", now.to_string()))?;
     }
-    let job = pin(&job, &sample, &mut cluster)?;
+    let job = pin(&job, (&sample, copy.as_deref()), &mut cluster)?;
     let replacement = old_output.map(|_| Replacement::of(&output));
     let target = replacement.as_ref().map_or(&output, |replacement| &replacement.new);
 

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -11,9 +12,10 @@ use pathroll_command::arguments::CommandLine;
 use pathroll_command::{JobOptions, task};
 use pathroll_common::bail_usage;
 use pathroll_common::context::{self, Split};
-use pathroll_common::input::Input;
+use pathroll_common::input::binary::HEAD;
 use pathroll_common::input::files::JOB_COPY;
-use pathroll_common::plan::ColumnName;
+use pathroll_common::input::{Input, Sample};
+use pathroll_common::plan::{ColumnName, InputFormat};
 use pathroll_mapper::source::{Needs, inventory};
 use quick_xml::escape::partial_escape;
 
@@ -73,12 +75,7 @@ fn prepare(mut job: JobOptions, mut arguments: Arguments) -> Result<()> {
         );
     }
     if let Some(file) = &arguments.sample {
-        // A task's context reads the file as Hadoop will: UTF-16 is not decoded.
-        let split = Some(Split { name: None, starts_midway: false });
-        let sample =
-            Input::new(vec![file.clone()], &context::Context { split, ..Default::default() })
-                .sample()?;
-        job = pin(&job, &sample, cluster)?;
+        job = pin(&job, (&sample(file)?, Some(file)), cluster)?;
     } else if let Some(column) = unnamed_column(&job) {
         bail_usage!(
             "a task sees no header, so no column is named '{column}'; give --sample or --columns"
@@ -101,6 +98,18 @@ fn prepare(mut job: JobOptions, mut arguments: Arguments) -> Result<()> {
         );
     }
     write_app(app, &texts).with_context(|| format!("cannot write to {}", app.display()))
+}
+
+/// The start of a local file, as a task will get it.
+fn sample(file: &Path) -> Result<Sample> {
+    let (name, mut text) = (file.display().to_string(), Vec::new());
+    let head = fs::File::open(file).and_then(|file| file.take(HEAD as u64).read_to_end(&mut text));
+    if head.is_ok() && InputFormat::of_content(&text, &[]).is_some() {
+        return Ok(Sample { text, name, file: 0 });
+    }
+    // In a task's context, UTF-16 is not decoded.
+    let context = context::Context { split: Some(Split::default()), ..Default::default() };
+    Ok(Input::new(vec![file.to_owned()], &context).sample()?)
 }
 
 /// A column that the job asks for by a name which only a header could give.

@@ -3,30 +3,52 @@
 //! Each task sees other lines, and most see no header. If each inferred a layout, they could
 //! disagree, so the launcher infers it once for all of them.
 
-use pathroll_command::{JobOptions, Settings};
+use std::path::Path;
+
+use pathroll_command::{JobKind, JobOptions, Settings};
+use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
-use pathroll_common::escape::to_text;
+use pathroll_common::escape::{JOIN, to_text};
 use pathroll_common::input::{Sample, binary};
 use pathroll_common::plan::{TupleFields, delimiter_name};
-use pathroll_mapper::source::Needs;
+use pathroll_mapper::source::{self, Columns, Needs, Pinned, PinnedForm};
 use pathroll_mapper::{Mapper, PinnedLayout};
 
 use super::tasks::ClusterFlags;
 
-/// The job with its layout pinned. If records span lines, files are then kept whole.
-pub fn pin(job: &JobOptions, sample: &Sample, cluster: &mut ClusterFlags) -> Result<JobOptions> {
+/// The job with its layout pinned. The cluster's flags then say how files may be dealt out to tasks.
+/// For Parquet and ORC, `copy` is the whole sampled file.
+pub fn pin(
+    job: &JobOptions,
+    (sample, copy): (&Sample, Option<&Path>),
+    cluster: &mut ClusterFlags,
+) -> Result<JobOptions> {
     let Some(scan) = job.plan.scan() else {
         binary::refuse(&sample.text, None).map_err(|error| error.in_file(&sample.name))?;
         return job.merge_plan()?.schema(sample).map(|_| job.clone());
     };
-    let layout = pathroll_mapper::pin(scan, &Needs::of(&job.plan)?, sample)?;
-    Mapper::check(&job.plan, &layout.columns).map_err(|error| error.in_file(&sample.name))?;
-    cluster.whole_files |= layout.has_long_records;
-    job.amended(|settings| write_down(&layout, settings))
+    let Pinned { columns, form } = source::pin(scan, Needs::of(&job.plan)?, sample, copy)?;
+    Mapper::check(&job.plan, &columns).map_err(|error| error.in_file(&sample.name))?;
+    cluster.keeps_files_apart |= !columns.folders.is_empty();
+    match form {
+        PinnedForm::Delimited(layout) => {
+            cluster.whole_files |= layout.has_long_records;
+            job.amended(|settings| write_down(&layout, &columns, settings))
+        }
+        PinnedForm::Named(format) if job.kind == JobKind::Expand => {
+            bail_usage!("expand copies lines of delimited text, and this input is {format}")
+        }
+        PinnedForm::Named(format) => job.amended(|settings| {
+            settings.set("pinned", true);
+            settings.set("input-format", format.to_string());
+            settings.set("header-line", to_text(&bstr::join([JOIN], &columns.names)));
+        }),
+    }
 }
 
 fn write_down(
-    PinnedLayout { delimiter, columns, declared, titles, header, .. }: &PinnedLayout,
+    PinnedLayout { delimiter, declared, titles, header, .. }: &PinnedLayout,
+    columns: &Columns,
     settings: &mut Settings,
 ) {
     let sign = |(column, sign): &(Option<usize>, Vec<u8>)| {

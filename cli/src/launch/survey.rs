@@ -1,6 +1,6 @@
 //! What the launcher learns of input and output before it submits a job.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::thread;
 
 use anyhow::{Context, Result, bail};
@@ -8,6 +8,9 @@ use pathroll_command::task::literally;
 use pathroll_common::bail_usage;
 use pathroll_common::input::Sample;
 use pathroll_common::input::files::{self, JOB_COPY, SUCCESS};
+use pathroll_common::plan::InputFormat;
+use pathroll_mapper::source::inventory::Delivery;
+use tempfile::TempPath;
 
 use super::client::{Hadoop, Listed, is_compressed};
 use super::tasks::Volume;
@@ -21,6 +24,8 @@ pub struct Survey {
     /// What the output holds, if it exists.
     pub old_output: Option<Vec<Listed>>,
     pub sample: Sample,
+    /// For Parquet and ORC, a local copy of the file that the sample names.
+    pub copy: Option<TempPath>,
 }
 
 /// Each question starts a JVM, so all are asked at once, and the first input is read in case it is
@@ -57,7 +62,9 @@ pub fn survey(hadoop: &Hadoop, inputs: &[String], output: Option<&str>) -> Resul
         );
     }
     let sample = sample(hadoop, &files, (first, head))?;
-    Ok(Survey { files, hidden, old_output: old_output?, sample })
+    let copy =
+        InputFormat::of_content(&sample.text, &[]).map(|_| hadoop.fetch(&literally(&sample.name)));
+    Ok(Survey { files, hidden, old_output: old_output?, sample, copy: copy.transpose()? })
 }
 
 /// Parts a listing into the files that Hadoop skips and those that it reads. The listing lacks the
@@ -104,6 +111,16 @@ fn sample(
 }
 
 impl Survey {
+    /// Fails if a file of an inventory has another size than its manifest says.
+    pub fn check_sizes(&self, delivery: &Delivery) -> Result<()> {
+        let name = |path: &str| path.rsplit('/').next().map(str::to_owned);
+        let found: HashMap<_, _> = self.files.iter().map(|file| (name(&file.path), file)).collect();
+        Ok(delivery.files.iter().try_for_each(|listed| match found.get(&name(&listed.name)) {
+            Some(file) => listed.check_size(&file.path, file.size),
+            None => Ok(()),
+        })?)
+    }
+
     /// Fails if the input has parts of a job that did not finish.
     pub fn refuse_unfinished(&self, inputs: &[String]) -> Result<()> {
         let finished: HashSet<_> =

@@ -7,6 +7,7 @@ use clap::{Args, Command, value_parser};
 use pathroll_command::arguments::CommandLine;
 use pathroll_command::{JobKind, JobOptions, exit, task};
 use pathroll_common::bail_usage;
+use pathroll_common::plan::InputFormat;
 use pathroll_reducer::format;
 
 use super::replacement::MARK_SUCCESS;
@@ -42,6 +43,9 @@ pub struct ClusterFlags {
     /// Give no file to two tasks, because quoted fields hold line ends
     #[arg(long)]
     pub whole_files: bool,
+    /// Give no task two files, because it has to know the name of the one that it reads
+    #[arg(skip)]
+    pub keeps_files_apart: bool,
     /// Hadoop's own options, such as -D name=value, which win over ours
     #[arg(last = true, value_name = "HADOOP OPTION")]
     pub hadoop: Vec<String>,
@@ -113,9 +117,16 @@ impl ClusterFlags {
         // No block is smaller than this, so combining cuts no such file.
         let may_cut =
             volume.is_none_or(|volume| volume.largest > 1 << 20) || chooses_splits || limits_splits;
-        if self.whole_files && may_cut {
+        let format = job.plan.scan().and_then(|scan| scan.reading.format);
+        if format.is_some_and(InputFormat::is_columnar) {
+            // A task fetches its file by name. Hadoop still looks for lines in it: these two make it
+            // find few, and drop each as too long.
             set(MIN_SPLIT, &i64::MAX);
-        } else if limits_splits || (are_many && !chooses_splits) {
+            set("textinputformat.record.delimiter", &"%~");
+            set("mapreduce.input.linerecordreader.line.maxlength", &1);
+        } else if self.whole_files && (may_cut || self.keeps_files_apart) {
+            set(MIN_SPLIT, &i64::MAX);
+        } else if !self.keeps_files_apart && (limits_splits || (are_many && !chooses_splits)) {
             set(INPUT_FORMAT, &"org.apache.hadoop.mapred.lib.CombineTextInputFormat");
             set(MAX_SPLIT, &split);
         } else if !chooses_splits {
@@ -187,6 +198,9 @@ pub fn command_line(command: Command, name: &str, operands: &str) -> CommandLine
 /// Checks the job's format, lets `launch` work, and then says how to load the result, which the
 /// tasks cannot tell the user.
 pub fn with_format(job: &JobOptions, launch: impl FnOnce() -> Result<()>) -> Result<()> {
+    if job.settings.is_on("null") {
+        bail_usage!("Hadoop gives its tasks lines, so --null works only on one machine");
+    }
     format::check_parts(&job.presentation)?;
     let command = format::check(&job.plan, &job.presentation)?;
     launch()?;

@@ -4,35 +4,64 @@ use crate::bail_data;
 use crate::error::Result;
 
 /// So much of a file is looked at.
-const HEAD: usize = 8 << 10;
+pub const HEAD: usize = 8 << 10;
 
 /// Fails if a file that starts with `head` is not text. The one rule is that text has more line
 /// ends than control bytes, those aside that programs put between fields, such as the `delimiter`.
 /// A format that we know by its first bytes also gets its name and a remedy.
 pub fn refuse(head: &[u8], delimiter: Option<u8>) -> Result<()> {
     let head = &head[..head.len().min(HEAD)];
-    let is_odd = |byte: u8| matches!(byte, 0 | 4..=8 | 0x0e..=0x19) && Some(byte) != delimiter;
+    let is_odd = |byte: u8| is_control(byte) && Some(byte) != delimiter;
     let odd = head.iter().filter(|&&byte| is_odd(byte)).count();
     match known_format(head) {
         Some(advice) => bail_data!("{advice}"),
         None if odd <= memchr::memchr2_iter(b'\n', b'\r', head).count() => Ok(()),
         None if head.iter().all(|&byte| byte == 0 || !is_odd(byte)) => {
             bail_data!(
-                r"this is not lines of text; if NUL ends its records, as with find -print0, pipe it through tr '\0' '\n'"
+                "this is not lines of text; if NUL ends its records, as with find -print0, give --null"
             )
         }
         None => bail_data!("this is not text; decompress or export it first"),
     }
 }
 
+/// A format that is stored column by column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Columnar {
+    /// Apache Parquet
+    Parquet,
+    /// Apache ORC
+    Orc,
+}
+
+/// The columnar format that a file's first bytes show. A text may start with the same letters. ORC
+/// that is not compressed may also start with text, so there its last bytes have to tell.
+pub fn columnar(head: &[u8], tail: &[u8]) -> Option<Columnar> {
+    let is_binary = || head.iter().take(HEAD).any(|&byte| is_control(byte));
+    match head {
+        [b'P', b'A', b'R', b'1', 0..=8 | 0x0e..=0x1f, ..] => Some(Columnar::Parquet),
+        [b'P', b'A', b'R', b'E', ..] if is_binary() => Some(Columnar::Parquet),
+        [b'O', b'R', b'C', ..] if is_binary() => Some(Columnar::Orc),
+        [b'O', b'R', b'C', ..] if matches!(tail, [.., 3, b'O', b'R', b'C', _]) => {
+            Some(Columnar::Orc)
+        }
+        _ => None,
+    }
+}
+
+/// Whether a byte is one that text does not have, not even between its fields.
+fn is_control(byte: u8) -> bool {
+    matches!(byte, 0 | 4..=8 | 0x0e..=0x19)
+}
+
 /// If `head` starts a known binary format, what that is and what to do.
 fn known_format(head: &[u8]) -> Option<&'static str> {
     const EXPORT: &str = "this is a workbook or a zip archive; save or unpack it as CSV";
     Some(match head {
-        [b'P', b'A', b'R', b'1', 0..=0x1f, ..] => "this is Parquet; export it as CSV or TSV",
-        [b'O', b'R', b'C', rest @ ..] if rest.iter().take(64).any(|&byte| byte < 9) => {
-            "this is ORC; export it as CSV or TSV"
+        _ if columnar(head, &[]).is_some() => {
+            "this is Parquet or ORC, which pathroll and its mapper read as records: from files, with no text among them"
         }
+        [b'O', b'b', b'j', 1, ..] => "this is Avro; convert it to Parquet or JSON Lines",
         [b'S', b'E', b'Q', 0..=8, ..] => {
             "this is a SequenceFile; turn it into text with hadoop fs -text"
         }

@@ -40,7 +40,7 @@ impl Block {
 pub struct BlockReader {
     reader: TextStream,
     carried: Vec<u8>,
-    pub(super) file: usize,
+    file: usize,
     blocks: u64,
     ended: bool,
 }

@@ -7,8 +7,9 @@ use std::path::Path;
 use flate2::bufread::{GzDecoder, ZlibDecoder};
 
 use super::files::TextStream;
+use super::hadoop_blocks::{BlockDecoder, Codec};
 
-/// The ways in which a file can be compressed.
+/// The compressions that we can both read and write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
     /// `.gz`
@@ -51,7 +52,10 @@ pub fn decompress(name: &Path, stored: impl Read + Send + 'static) -> io::Result
             decoder.window_log_max(31)?;
             Box::new(decoder)
         }
-        None => Box::new(stored),
+        None => match Codec::of(name) {
+            Some(codec) => Box::new(BlockDecoder::new(buffered(stored), codec)),
+            None => Box::new(stored),
+        },
     })
 }
 

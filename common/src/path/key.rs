@@ -97,6 +97,10 @@ impl PathRules {
             if self.options.escaped {
                 decoded.clear();
                 escape::unescape(segment.bytes(), decoded);
+                if self.options.decodes_segments() && decoded.contains(&b'%') {
+                    *decoded =
+                        rewrite::decode_segment(decoded, &self.options, &mut Vec::new()).to_vec();
+                }
                 segment = decoded[..].into();
             } else if self.options.decodes_segments() && segment.bytes().contains(&b'%') {
                 segment = rewrite::decode_segment(segment.bytes(), &self.options, decoded).into();
@@ -116,6 +120,19 @@ impl PathRules {
         escape::escape(segment, out);
         let decoded = self.options.escaped || self.options.decodes_segments();
         if decoded || out[start..] == self.root {
+            self.disguise_separators(out, start);
+        }
+    }
+
+    /// Appends the path that has these segments, whatever they hold. If that has a backslash, only
+    /// the rules [`PathRules::for_lists`] read it.
+    pub fn join_segments<'s>(&self, segments: impl Iterator<Item = &'s [u8]>, out: &mut Vec<u8>) {
+        for (index, segment) in segments.enumerate() {
+            if index > 0 || (self.leading && !self.options.keep_empty) {
+                out.extend_from_slice(self.separator());
+            }
+            let start = out.len();
+            escape::escape(segment.into(), out);
             self.disguise_separators(out, start);
         }
     }

@@ -145,6 +145,12 @@ impl PathRules {
         Self { tops, lower_tops, top_level: self.top_level, ..self.for_subtrees(&[]) }
     }
 
+    /// The same rules for paths that [`PathRules::join_segments`] wrote.
+    pub fn for_lists(&self) -> Self {
+        let options = PathOptions { escaped: true, ..self.options.clone() };
+        Self { written: self.separator.clone(), options, ..self.clone() }
+    }
+
     /// The rules for some subtrees of such a result, which are named as it prints them.
     pub fn for_subtrees(&self, names: &[String]) -> Self {
         let PathOptions { separator, reverse, keep_empty, .. } = self.options.clone();

@@ -1,6 +1,7 @@
 //! What the user has said of the input's layout. Whatever is left open is inferred from it.
 
 use crate::expression::ColumnName;
+use crate::input::binary::{Columnar, columnar};
 
 /// The delimiter of a file that has one column: a line end never falls within a line.
 pub const NO_DELIMITER: u8 = b'\n';
@@ -18,12 +19,42 @@ pub const DELIMITERS: [(&str, u8); 6] = [
 /// A delimiter as `--delimiter` takes it.
 pub fn delimiter_name(delimiter: u8) -> String {
     let named = DELIMITERS.iter().find(|(_, byte)| *byte == delimiter);
-    named.map_or_else(|| char::from(delimiter).to_string(), |(name, _)| (*name).to_owned())
+    named.map_or_else(|| crate::escape::to_text(&[delimiter]), |(name, _)| (*name).to_owned())
+}
+
+/// How records are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum InputFormat {
+    /// Lines with a delimiter between their fields.
+    Text,
+    /// A JSON object on each line.
+    Jsonl,
+    /// Apache Parquet
+    Parquet,
+    /// Apache ORC
+    Orc,
+}
+
+impl InputFormat {
+    /// The format that a file's first bytes prove, with its last ones if they are at hand. Those of
+    /// lines prove none.
+    pub fn of_content(head: &[u8], tail: &[u8]) -> Option<Self> {
+        columnar(head, tail)
+            .map(|format| if format == Columnar::Orc { Self::Orc } else { Self::Parquet })
+    }
+
+    /// Whether it is read from the end, and so needs whole files.
+    pub fn is_columnar(self) -> bool {
+        matches!(self, Self::Parquet | Self::Orc)
+    }
 }
 
 /// How bytes become records.
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
+    /// How records are stored.
+    pub format: Option<InputFormat>,
     /// How lines are cut into fields.
     pub fields: FieldOptions,
     /// Which lines are no records, and what the columns are called.
@@ -59,6 +90,8 @@ pub struct FieldOptions {
     pub quoting: Quoting,
     /// The user has named that quoting, so quotes are believed even around what looks like records.
     pub trusts_quotes: bool,
+    /// NUL ends a record, and no line end does.
+    pub null_ends: bool,
     /// A record is one line, even if a quote is open.
     pub one_line: bool,
     /// Lines that start with this are skipped.
@@ -99,7 +132,8 @@ pub enum Surplus {
 pub struct Heading {
     /// Whether the input has a header.
     pub has_header: Option<bool>,
-    /// The header of a pinned layout, as it is written.
+    /// The header of a pinned layout, as it is written; or the names of a format that has its own,
+    /// with [`crate::escape::JOIN`] between them.
     pub header_line: Option<Vec<u8>>,
     /// Names for the columns, as they are written.
     pub columns: Option<Vec<String>>,

@@ -1,5 +1,7 @@
 //! Keys with their states, while records are added.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use super::tree::{BATCH, KeyTree, UNKNOWN};
 use crate::budget::list_size;
 use crate::error::Result;
@@ -27,10 +29,12 @@ pub struct Table<'a> {
     folder_bytes: usize,
     /// The most that the folders which are not linked yet can add.
     unlinked_weight: usize,
+    serial: u64,
 }
 
 impl<'a> Table<'a> {
     pub(super) fn new(schema: &Schema, paths: Option<&'a PathRules>, step: usize) -> Self {
+        static TABLES: AtomicU64 = AtomicU64::new(0);
         let columns = schema.columns();
         let states = columns.iter().map(|column| 2 * column.state_size().0 + 64);
         Self {
@@ -43,7 +47,13 @@ impl<'a> Table<'a> {
             growth: Vec::new(),
             step,
             unlinked_weight: 0,
+            serial: TABLES.fetch_add(1, Ordering::Relaxed),
         }
+    }
+
+    /// A number that no other table has. While it stays the same, so do the ids.
+    pub fn serial(&self) -> u64 {
+        self.serial
     }
 
     /// Gives new nodes their states.

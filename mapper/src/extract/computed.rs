@@ -1,4 +1,5 @@
-//! The columns that a job adds to those of its source: `--let`, `--assume`, and the decoded path.
+//! The columns that a job adds to those of its source: `--let`, `--assume`, the names of folders,
+//! and the decoded path.
 
 use std::cell::RefCell;
 
@@ -12,7 +13,7 @@ use pathroll_common::time::Time;
 
 use super::formula::Formula;
 use super::scope::{ComputedColumn, FIRST_COMPUTED, Scope};
-use crate::source::{Batch, Columns, Needs};
+use crate::source::{Batch, Codes, Columns, FolderColumn, Needs};
 use crate::value::Fault;
 
 /// The formula of each computed column.
@@ -31,7 +32,15 @@ impl Computed {
             scope.decoded_path =
                 Some(computed.define(None, Formula::Decoded(path, decode), &mut scope));
         }
-        for (name, value) in scan.assumed.iter().filter(|(name, _)| columns.index(name).is_err()) {
+        for FolderColumn { name, values } in
+            columns.folders.iter().filter(|it| !columns.has(&it.name))
+        {
+            computed.define(Some(name), Formula::PerFile(values.clone()), &mut scope);
+        }
+        for (name, value) in &scan.assumed {
+            if scope.index(name).is_ok() {
+                continue;
+            }
             computed.define(Some(name), Formula::Text(value.as_bytes().into()), &mut scope);
         }
         // A preset's columns may be computed from some that the input lacks, as long as none is used.
@@ -81,6 +90,22 @@ impl ExtendedBatch<'_> {
 }
 
 impl Batch for ExtendedBatch<'_> {
+    fn file(&self) -> usize {
+        self.inner.file()
+    }
+
+    fn codes(&self, column: usize, wanted: &[usize]) -> Option<Codes> {
+        self.formula(column).is_none().then(|| self.inner.codes(column, wanted))?
+    }
+
+    fn is_list(&self, column: usize, record: usize) -> bool {
+        match self.formula(column) {
+            Some(&Formula::Column(other)) => self.is_list(other, record),
+            Some(_) => false,
+            None => self.inner.is_list(column, record),
+        }
+    }
+
     fn texts(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault> {
         match self.formula(column) {
             Some(formula) => formula.texts(self, wanted, &self.arena),

@@ -12,6 +12,7 @@ use pathroll_common::table::{Table, UNKNOWN};
 
 use super::computed::Computed;
 use super::key::KeyExtractor;
+use super::known_ids::KnownIds;
 use super::operand::Operand;
 use super::ranked::RankedEntries;
 use crate::source::{Batch, Columns, Needs};
@@ -39,6 +40,7 @@ pub struct Extracted {
     /// The records of the batch that these are.
     pub wanted: Vec<usize>,
     scratch: KeyScratch,
+    known: KnownIds,
     batches_to_skip: u32,
     /// Whether any key so far has an escape. A path that is spelled like that key is another path.
     has_escapes: bool,
@@ -105,18 +107,36 @@ impl<'a> Extractor<'a> {
         table: &Table,
         out: &mut Extracted,
     ) -> Result<(), Fault> {
-        let texts = batch.texts(column, &out.wanted)?;
-        out.ids.resize(texts.len(), UNKNOWN);
-        table.recognize(&texts, &mut out.ids);
-        if out.has_escapes {
-            let escaped =
-                out.ids.iter_mut().zip(&texts).filter(|(_, text)| text.bytes().contains(&b'\\'));
-            escaped.for_each(|(id, _)| *id = UNKNOWN);
+        let look_up = |records: &[usize], ids: &mut Vec<u32>| {
+            let texts = batch.texts(column, records)?;
+            ids.resize(texts.len(), UNKNOWN);
+            table.recognize(&texts, ids);
+            if out.has_escapes {
+                let escaped =
+                    ids.iter_mut().zip(&texts).filter(|(_, text)| text.bytes().contains(&b'\\'));
+                escaped.for_each(|(id, _)| *id = UNKNOWN);
+            }
+            Ok::<_, Fault>(())
+        };
+        if let Some(coded) = batch.codes(column, &out.wanted) {
+            let known = out.known.of(&coded, table);
+            out.ids.extend(
+                coded.codes.iter().map(|&code| *known.get(code as usize).unwrap_or(&UNKNOWN)),
+            );
+            let missed: Vec<_> = (0..out.ids.len()).filter(|&at| out.ids[at] == UNKNOWN).collect();
+            let mut found = Vec::new();
+            look_up(&Vec::from_iter(missed.iter().map(|&at| out.wanted[at])), &mut found)?;
+            for (at, id) in missed.into_iter().zip(found) {
+                out.ids[at] = id;
+                known.get_mut(coded.codes[at] as usize).into_iter().for_each(|known| *known = id);
+            }
+        } else {
+            look_up(&out.wanted, &mut out.ids)?;
         }
         if out.ids.contains(&UNKNOWN) {
             let unknown = out.wanted.iter().zip(&out.ids).filter(|(_, id)| **id == UNKNOWN);
             let mut unknown: Vec<_> = unknown.map(|(&record, _)| record).collect();
-            if unknown.len() > texts.len() / 2 {
+            if unknown.len() > out.ids.len() / 2 {
                 out.batches_to_skip = SKIPPED_BATCHES;
             }
             self.key.write(batch, &mut unknown, &mut out.scratch, &mut out.keys)?;

@@ -22,6 +22,8 @@ pub enum Formula {
     Number(Decimal),
     Text(Vec<u8>),
     Column(usize),
+    /// A text for each file.
+    PerFile(Vec<Vec<u8>>),
     /// A column with its URL encoding undone.
     Decoded(usize, Decode),
     Arithmetic(Arithmetic, Box<[Formula; 2]>),
@@ -80,6 +82,7 @@ impl Formula {
             Self::Number(_) | Self::Arithmetic(..) => ValueKind::Numbers,
             Self::Text(_) | Self::Decoded(..) | Self::Period(..) => ValueKind::Text,
             Self::Column(column) => scope.kind(*column),
+            Self::PerFile(texts) => ValueKind::of_column(texts.iter().map(Vec::as_slice)),
             Self::If(_, sides) => sides[usize::from(matches!(sides[0], Self::Null))].kind(scope),
         }
     }
@@ -112,7 +115,7 @@ impl Formula {
             Self::If(filter, sides) => {
                 choose(filter, batch, wanted, |side, some| sides[side].numbers(batch, some))
             }
-            Self::Text(_) | Self::Decoded(..) | Self::Period(..) => {
+            Self::Text(_) | Self::PerFile(_) | Self::Decoded(..) | Self::Period(..) => {
                 self.parse_texts(batch, wanted, "number", Decimal::parse)
             }
         }
@@ -144,6 +147,7 @@ impl Formula {
         Ok(match self {
             Self::Null => vec![b""[..].into(); wanted.len()],
             Self::Text(text) => vec![text[..].into(); wanted.len()],
+            Self::PerFile(texts) => vec![texts[batch.file()][..].into(); wanted.len()],
             Self::Column(column) => batch.texts(*column, wanted)?,
             Self::If(filter, sides) => {
                 choose(filter, batch, wanted, |side, some| sides[side].texts(batch, some, arena))?

@@ -19,6 +19,8 @@ use crate::value::Fault;
 pub struct KeyExtractor<'a> {
     columns: &'a Columns,
     paths: &'a PathRules,
+    /// The rules for a path that is a list, if the source has any.
+    list_paths: Option<PathRules>,
     /// The column of the path.
     path: Option<usize>,
     /// What holds of every good record.
@@ -51,6 +53,7 @@ impl<'a> KeyExtractor<'a> {
         Ok(Self {
             columns,
             paths: &scan.paths,
+            list_paths: columns.has_lists.then(|| scan.paths.for_lists()),
             path,
             expected: expected.collect::<Result<_>>()?,
             filter: Filter::new(&scan.filters, scope)?,
@@ -128,7 +131,8 @@ impl<'a> KeyExtractor<'a> {
             }
             let has_key = match paths.get(at) {
                 Some(&path) => {
-                    self.write_node(path, directories.get(at) == Some(&true), scratch, out)?
+                    let rules = self.rules_for(path, batch, wanted[at]);
+                    self.write_node(rules, path, directories.get(at) == Some(&true), scratch, out)?
                 }
                 None => out.pop().is_some(),
             };
@@ -144,17 +148,28 @@ impl<'a> KeyExtractor<'a> {
         Ok(())
     }
 
+    /// Without a backslash, the text of a list reads as any other path does.
+    #[inline(always)]
+    fn rules_for(&self, path: Padded, batch: &dyn Batch, record: usize) -> &PathRules {
+        let is_list = || self.path.is_some_and(|column| batch.is_list(column, record));
+        match &self.list_paths {
+            Some(rules) if path.places_of(*b"\\").next().is_some() && is_list() => rules,
+            _ => self.paths,
+        }
+    }
+
     /// Appends a path's node, and says whether it has one that is wanted.
     #[inline(always)]
     fn write_node(
         &self,
+        rules: &PathRules,
         path: Padded,
         is_directory: bool,
         scratch: &mut KeyScratch,
         out: &mut Vec<u8>,
     ) -> Result<bool, Fault> {
         let start = out.len();
-        match self.paths.write_key(path, is_directory, scratch, out) {
+        match rules.write_key(path, is_directory, scratch, out) {
             Ok(true) if self.by_parent => {
                 Ok(!PathRules::is_hidden(out) && self.paths.move_up(out, start))
             }

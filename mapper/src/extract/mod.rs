@@ -15,6 +15,8 @@ mod ranked;
 
 mod operand;
 
+mod known_ids;
+
 mod extractor;
 
 pub use extractor::{Extracted, Extractor};

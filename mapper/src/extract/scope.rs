@@ -31,7 +31,7 @@ pub fn label(index: usize) -> String {
     if index < FIRST_COMPUTED {
         format!("column {}", index + 1)
     } else {
-        "a column of --let".to_owned()
+        "a column of --let or of a folder".to_owned()
     }
 }
 

@@ -15,7 +15,7 @@ use pathroll_common::{bail_data, bail_usage};
 
 use super::{combine, expand, merge, threads, uncombined};
 use crate::extract::Extractor;
-use crate::source::{self, Columns, Needs, Request, Source};
+use crate::source::{self, Columns, Needs, Source};
 
 /// How far the mapper combines its records before it writes them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,10 +56,10 @@ impl<'a> Mapper<'a> {
                 return Ok(Self { plan, context, input: OpenInput::Lines(input.into()), schema });
             }
         };
-        let request = Request { inputs, scan, needs: Needs::of(plan)?, context };
-        let source = source::open(&request)?;
+        let needs = Needs::of(plan)?;
+        let source = source::open(inputs, scan, needs.clone(), context)?;
         Self::check(plan, source.columns())?;
-        let signs = source.columns().currency_signs(&request.needs.amounts);
+        let signs = source.columns().currency_signs(&needs.amounts);
         let schema = match plan {
             Plan::Rollup(rollup) => Some(rollup.schema(&signs)),
             Plan::Rank(rank) => Some(rank.schema(&signs)),

@@ -2,9 +2,10 @@
 
 use pathroll_common::error::Result;
 use pathroll_common::escape::to_text;
-use pathroll_common::plan::{ColumnName, DecimalMark, TupleFields};
+use pathroll_common::plan::{ColumnName, DecimalMark, Notation, TupleFields};
 use pathroll_common::{bail_usage, suggest};
 
+use super::needs::{FolderColumn, Needs};
 use crate::value::ValueKind;
 use crate::value::number::NumberStyle;
 
@@ -29,6 +30,10 @@ pub struct Columns {
     pub tuple_fields: Option<TupleFields>,
     /// Whether this is a task, which cannot count on seeing a header.
     pub is_split: bool,
+    /// Whether a value may be a list.
+    pub has_lists: bool,
+    /// Further columns, which count where none of the others has their name.
+    pub folders: Vec<FolderColumn>,
 }
 
 impl Columns {
@@ -44,6 +49,8 @@ impl Columns {
             currencies: Vec::new(),
             tuple_fields: None,
             is_split: false,
+            has_lists: false,
+            folders: Vec::new(),
         }
     }
 
@@ -80,6 +87,26 @@ impl Columns {
                 bail_usage!("no column is named '{column}'; {advice}")
             }
         }
+    }
+
+    /// The columns that a job reads, in order.
+    pub fn used(&self, needs: &Needs) -> Vec<usize> {
+        let asked =
+            needs.all.iter().chain(&needs.possible).filter_map(|name| self.index(name).ok());
+        let mut used: Vec<_> = asked.chain(self.path).collect();
+        let last = used.iter().max().filter(|_| needs.breaks_ties).copied();
+        used.extend(0..self.count.filter(|_| needs.whole_rows).or(last).unwrap_or(0));
+        used.sort_unstable();
+        used.dedup();
+        used
+    }
+
+    /// The currency signs that the options give, each for one column or for all.
+    pub fn given_currencies(&self, notation: &Notation) -> Result<Vec<(Option<usize>, Vec<u8>)>> {
+        let given = notation.currencies.iter().map(|(column, sign)| {
+            Ok((column.as_ref().map(|column| self.index(column)).transpose()?, sign.clone()))
+        });
+        given.collect()
     }
 
     /// Whether a column has this name.

@@ -1,33 +1,61 @@
 //! Where records come from.
 //!
 //! To add a source, write one file with an `open` that recognizes its input, and list that in
-//! [`SOURCES`]. `inventory.rs` is such a file. `delimited/text_source.rs` shows how to implement
-//! [`Source`] for a new kind of record.
+//! [`SOURCES`]. `columnar/source.rs` is such a file.
 
 mod columns;
 mod needs;
 
 mod traits;
 
-pub(crate) mod delimited;
-pub mod inventory;
+mod folders;
+mod named;
+mod triage;
 
+mod columnar;
+pub(crate) mod delimited;
+mod json;
+mod lines;
+
+pub mod inventory;
+mod pinned;
+
+use std::path::PathBuf;
+
+use pathroll_common::context::Context;
 use pathroll_common::error::Result;
+use pathroll_common::input::files;
+use pathroll_common::plan::Scan;
 
 pub use crate::value::{Fault, ValueKind, number::NumberStyle};
 pub use columns::Columns;
-pub use needs::Needs;
-pub use traits::{Batch, Chunk, Description, Finding, Request, Source, Take};
+pub use needs::{FolderColumn, Needs};
+pub use pinned::{Pinned, PinnedForm, pin};
+pub use traits::{Batch, Chunk, Codes, Description, Finding, Request, Source, Take};
 
 /// Opens the input if it is of one kind, and else returns `None`.
 pub type Open = for<'a> fn(&Request<'a>) -> Result<Option<Box<dyn Source + 'a>>>;
 
 /// The sources that have to recognize their input, in the order in which they are asked. What none
-/// of them knows is delimited text.
-pub static SOURCES: &[Open] = &[inventory::open];
+/// of them knows is lines of text.
+pub static SOURCES: &[Open] = &[columnar::open];
 
-/// Opens the input with the first source that knows it.
-pub fn open<'a>(request: &Request<'a>) -> Result<Box<dyn Source + 'a>> {
-    let known = SOURCES.iter().find_map(|open| open(request).transpose());
-    known.unwrap_or_else(|| delimited::open(request))
+/// Opens files and folders, or else standard input, with the first source that knows them.
+pub fn open<'a>(
+    inputs: &[PathBuf],
+    scan: &'a Scan,
+    needs: Needs,
+    context: &'a Context,
+) -> Result<Box<dyn Source + 'a>> {
+    let mut reading = scan.reading.clone();
+    let files = match context.split.as_ref().and_then(|split| split.copy.clone()) {
+        Some(copy) => vec![copy],
+        None => inventory::list(inputs, &mut reading)?
+            .map_or_else(|| files::list(inputs, context), Ok)?,
+    };
+    let folders = folders::of_files(inputs, &files, &needs, context)?;
+    let request =
+        Request { files, scan, reading, needs: needs.without(&folders), folders, context };
+    let known = SOURCES.iter().find_map(|open| open(&request).transpose());
+    known.unwrap_or_else(|| lines::open(&request))
 }

@@ -40,6 +40,15 @@ pub struct Needs {
     parts: usize,
 }
 
+/// A column that the folders above the files give, as `dt=2024-01-31` does.
+#[derive(Clone, Debug)]
+pub struct FolderColumn {
+    /// What stands before the `=`.
+    pub name: ColumnName,
+    /// What stands behind it, for each file.
+    pub values: Vec<Vec<u8>>,
+}
+
 /// What a column is read as.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -176,6 +185,20 @@ impl Needs {
         let ignores_rest = rank.scan.reading.fields.surplus == Surplus::Ignored;
         self.whole_rows = rank.values.is_empty() || !ignores_rest;
         self.breaks_ties = true;
+    }
+
+    /// The same, but the files need not have the columns that their folders give.
+    pub fn without(mut self, folders: &[FolderColumn]) -> Self {
+        for FolderColumn { name, .. } in folders {
+            for list in [&mut self.all, &mut self.amounts, &mut self.compared, &mut self.matched] {
+                list.retain(|column| column != name);
+            }
+            self.possible.push(name.clone());
+            if self.path == PathColumn::Named(name.clone()) {
+                self.path = PathColumn::Absent;
+            }
+        }
+        self
     }
 
     /// The columns that are read as numbers.

@@ -3,27 +3,33 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use bstr::ByteSlice;
+use pathroll_common::bail_usage;
 use pathroll_common::context::Context;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::parallel::Spool;
-use pathroll_common::plan::Scan;
+use pathroll_common::plan::{Reading, Scan};
 use pathroll_common::simd::Padded;
 use pathroll_common::time::Time;
 
 use super::columns::Columns;
-use super::needs::Needs;
-use crate::value::Fault;
+use super::needs::{FolderColumn, Needs};
+use crate::value::{Fault, ValueKind};
 
 /// What a job asks of a source.
 #[derive(Clone)]
 pub struct Request<'a> {
-    /// The files and folders that the user named. None means standard input.
-    pub inputs: &'a [PathBuf],
-    /// What the user said of them.
+    /// The files to read, of which one may stand for standard input.
+    pub files: Vec<PathBuf>,
+    /// What the user asks of their records.
     pub scan: &'a Scan,
-    /// The columns that the job reads.
+    /// How to read them: as the scan says, and as any manifest does.
+    pub reading: Reading,
+    /// The columns that the job reads from the files.
     pub needs: Needs,
+    /// Those that it reads from the names of their folders, unless the files have them.
+    pub folders: Vec<FolderColumn>,
     /// The surroundings of the run.
     pub context: &'a Context,
 }
@@ -43,7 +49,9 @@ pub trait Source: Sync {
     fn describe(&self) -> Description;
 
     /// The line that names the columns, as it is written.
-    fn header_line(&self) -> Option<&[u8]>;
+    fn header_line(&self) -> Option<&[u8]> {
+        None
+    }
 
     /// An empty chunk for one thread.
     fn chunk(&self) -> Box<dyn Chunk + '_>;
@@ -70,11 +78,26 @@ pub trait Chunk: Send {
 
 /// A few hundred records. Each method reads one column of the `wanted` ones, which ascend.
 pub trait Batch {
+    /// The index of the file that they are from.
+    fn file(&self) -> usize;
+
     /// The values as text.
     fn texts(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault>;
 
     /// The values as paths. A source may know that some text is none.
-    fn paths(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault>;
+    fn paths(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault> {
+        self.texts(column, wanted)
+    }
+
+    /// The values as entries of a dictionary, if they are stored that way.
+    fn codes(&self, _column: usize, _wanted: &[usize]) -> Option<Codes> {
+        None
+    }
+
+    /// Whether a value is a list, whose text is what `PathRules::join_segments` makes of it.
+    fn is_list(&self, _column: usize, _record: usize) -> bool {
+        false
+    }
 
     /// Appends the values as numbers. `None` is a missing value.
     fn numbers(
@@ -91,11 +114,25 @@ pub trait Batch {
     /// `deepest`, and the others are parts of it.
     fn write_copies(
         &self,
-        record: usize,
-        deepest: &[u8],
-        nodes: &mut dyn Iterator<Item = &[u8]>,
-        out: &mut Spool,
-    ) -> Result<()>;
+        _record: usize,
+        _deepest: &[u8],
+        _nodes: &mut dyn Iterator<Item = &[u8]>,
+        _out: &mut Spool,
+    ) -> Result<()> {
+        bail_usage!(
+            "expand copies lines of delimited text, and cannot write records of this format"
+        )
+    }
+}
+
+/// Some values of a column, as entries of one dictionary. Equal codes mean equal texts.
+pub struct Codes {
+    /// A number that no other dictionary has.
+    pub dictionary: u64,
+    /// All its codes are below this.
+    pub count: usize,
+    /// For each record, its code; or a higher number if it has none.
+    pub codes: Vec<u32>,
 }
 
 /// How an input is read, for people.
@@ -109,6 +146,30 @@ pub struct Description {
     pub records: Vec<Vec<Vec<u8>>>,
     /// For each column, what those records hold in it: `numbers`, `times`, `paths` or `text`.
     pub contents: Vec<&'static str>,
+}
+
+impl Description {
+    /// Describes an input of so many columns, whose paths have this separator.
+    pub fn new(
+        summary: String,
+        findings: Vec<Finding>,
+        records: Vec<Vec<Vec<u8>>>,
+        columns: usize,
+        separator: &[u8],
+    ) -> Self {
+        let content = |column: usize| {
+            let cells =
+                || records.iter().map(|cells| cells.get(column).map_or(&[][..], Vec::as_slice));
+            match ValueKind::of_column(cells()) {
+                ValueKind::Missing => "nothing",
+                ValueKind::Numbers => "numbers",
+                ValueKind::Times => "times",
+                ValueKind::Text if cells().any(|cell| cell.contains_str(separator)) => "paths",
+                ValueKind::Text => "text",
+            }
+        };
+        Self { summary, findings, contents: (0..columns).map(content).collect(), records }
+    }
 }
 
 /// One choice about how to read an input.

@@ -4,6 +4,7 @@ pub mod bag;
 mod fault;
 mod kind;
 pub mod number;
+pub mod time;
 
 pub use fault::Fault;
 pub use kind::ValueKind;

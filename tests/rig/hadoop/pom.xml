@@ -1,4 +1,5 @@
-<!-- HDFS, YARN and Streaming. The mini cluster needs the three test libraries at run time. -->
+<!-- HDFS, YARN and Streaming. The mini cluster needs the three test libraries at run time, and the
+     codec for LZ4 needs the last. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>pathroll.rig</groupId><artifactId>hadoop</artifactId><version>1</version><packaging>pom</packaging>
@@ -20,6 +21,9 @@
     </dependency>
     <dependency>
       <groupId>org.assertj</groupId><artifactId>assertj-core</artifactId><version>3.27.7</version>
+    </dependency>
+    <dependency>
+      <groupId>org.lz4</groupId><artifactId>lz4-java</artifactId><version>1.8.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -4,6 +4,7 @@ use bumpalo::Bump;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
+use pathroll_common::input::null_ended;
 use pathroll_common::parallel::Spool;
 use pathroll_common::path::PathRules;
 use pathroll_common::simd::Padded;
@@ -14,9 +15,10 @@ use super::layout::Layout;
 use super::scan::Records;
 use crate::source::traits::Batch;
 use crate::value::Fault;
-use crate::value::number::is_missing;
+use crate::value::time::read_times;
 
 pub struct TextBatch<'a> {
+    pub file: usize,
     pub records: &'a Records<'a>,
     pub layout: &'a Layout,
     pub paths: &'a PathRules,
@@ -65,6 +67,10 @@ impl TextBatch<'_> {
 }
 
 impl Batch for TextBatch<'_> {
+    fn file(&self) -> usize {
+        self.file
+    }
+
     fn texts(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault> {
         let mut texts: Vec<_> = wanted.iter().copied().map(self.records.column(column)).collect();
         if self.records.has_backslashes {
@@ -74,6 +80,12 @@ impl Batch for TextBatch<'_> {
                 {
                     *text = self.unescaped(text.bytes());
                 }
+            }
+        }
+        if self.layout.reading.fields.null_ends {
+            for text in texts.iter_mut().filter(|text| text.places_of([0]).next().is_some()) {
+                *text =
+                    Padded::from(&*self.arena.alloc_slice_copy(&null_ended::restore(text.bytes())));
             }
         }
         Ok(texts)
@@ -111,30 +123,7 @@ impl Batch for TextBatch<'_> {
 
     fn times(&self, column: usize, wanted: &[usize]) -> Result<Vec<Option<Time>>, Fault> {
         let format = self.layout.reading.notation.date_format.as_deref();
-        let mut times = Vec::with_capacity(wanted.len());
-        for field in wanted.iter().copied().map(self.records.column(column)) {
-            let text = field.bytes().trim_ascii();
-            // Built in its place here, a date saves the copies that take most of `parse`'s time.
-            if let (None, Some(date)) = (format, Time::parse_date(text)) {
-                times.push(Some(date));
-                continue;
-            }
-            let time = Time::parse(text, format);
-            if time.is_none() && !is_missing(text) {
-                let problem = match format {
-                    Some(format) => format!("does not fit --date-format '{format}'"),
-                    None => "is no ISO time; say how it is written, as in --date-format '%d/%m/%Y'"
-                        .to_owned(),
-                };
-                return Err(Fault::bad(format!(
-                    "{} in column {} {problem}",
-                    quote(text),
-                    column + 1
-                )));
-            }
-            times.push(time);
-        }
-        Ok(times)
+        read_times(wanted.iter().copied().map(self.records.column(column)), format, column)
     }
 
     fn write_copies(

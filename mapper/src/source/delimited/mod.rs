@@ -16,4 +16,4 @@ mod text_source;
 
 pub use layout::known::preset;
 pub use pinned::{PinnedLayout, pin};
-pub use text_source::{open, open_files};
+pub use text_source::open;

@@ -2,20 +2,17 @@
 
 use bstr::ByteSlice;
 use pathroll_common::error::Result;
-use pathroll_common::input::{Sample, binary};
-use pathroll_common::plan::Scan;
+use pathroll_common::input::Sample;
 
 use super::layout::Layout;
 use crate::source::columns::Columns;
-use crate::source::needs::Needs;
+use crate::source::traits::Request;
 
 /// All that was inferred from the first lines of an input.
 #[derive(Clone, Debug)]
 pub struct PinnedLayout {
     /// What stands between fields.
     pub delimiter: u8,
-    /// The columns.
-    pub columns: Columns,
     /// The names in a `#Fields:` line, unless the options give the same.
     pub declared: Option<Vec<String>>,
     /// The titles, as they are written.
@@ -27,21 +24,19 @@ pub struct PinnedLayout {
 }
 
 /// Infers the layout of an input from its first lines.
-pub fn pin(scan: &Scan, needs: &Needs, sample: &Sample) -> Result<PinnedLayout> {
-    let layout = binary::refuse(&sample.text, scan.reading.fields.delimiter)
-        .and_then(|()| Layout::infer(&sample.text, scan, &scan.reading, needs, None));
+pub fn pin(request: &Request, sample: &Sample) -> Result<(Columns, PinnedLayout)> {
     let Layout { reading, dialect, head, columns, records, .. } =
-        layout.map_err(|error| error.in_file(&sample.name))?;
+        Layout::infer(&sample.text, request)?;
     let mut rows = head.titles.iter().chain(&head.header).chain(&records);
-    Ok(PinnedLayout {
+    let layout = PinnedLayout {
         has_long_records: rows.any(|row| row.raw.find_byteset(b"\r\n").is_some()),
         delimiter: dialect.delimiter,
         declared: reading
             .heading
             .columns
-            .filter(|names| Some(names) != scan.reading.heading.columns.as_ref()),
-        columns,
+            .filter(|names| Some(names) != request.reading.heading.columns.as_ref()),
         titles: head.titles.into_iter().map(|title| title.raw).collect(),
         header: head.header.map(|header| header.raw),
-    })
+    };
+    Ok((columns, layout))
 }

@@ -6,10 +6,9 @@ use bumpalo::Bump;
 use pathroll_common::data_error;
 use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
-use pathroll_common::input::{BlockOutcome, EXAMPLES, LineFault, lines};
+use pathroll_common::input::{Block, BlockOutcome, LineFault, lines};
 use pathroll_common::path::PathRules;
 use pathroll_common::plan::{Surplus, Totals};
-use pathroll_common::simd::Padded;
 use pathroll_common::table::BATCH;
 
 use super::batch::{TextBatch, totals_fault};
@@ -17,45 +16,53 @@ use super::fit::fit;
 use super::layout::{Layout, NonRecord};
 use super::scan::Scanner;
 use crate::source::traits::Take;
+use crate::source::triage::Triage;
 use crate::value::Fault;
 
 pub struct RecordReader<'a> {
     layout: &'a Layout,
     paths: &'a PathRules,
     scanner: Scanner<'a>,
-    outcome: BlockOutcome,
+    file: usize,
+    triage: Triage,
 }
 
 impl<'a> RecordReader<'a> {
-    pub fn new(text: Padded<'a>, layout: &'a Layout, paths: &'a PathRules) -> Self {
+    pub fn new(block: &'a Block, layout: &'a Layout, paths: &'a PathRules) -> Self {
         let wanted = (layout.reading.fields.surplus == Surplus::Ignored).then_some(layout.width);
-        let scanner = Scanner::new(text, &layout.dialect, wanted);
-        Self { layout, paths, scanner, outcome: BlockOutcome::default() }
+        let scanner = Scanner::new(block.text(), &layout.dialect, wanted);
+        Self {
+            layout,
+            paths,
+            scanner,
+            file: block.file,
+            triage: Triage::new(layout.reading.skip_bad),
+        }
     }
 
     /// For a text that starts a later file: checks its layout, and skips its titles.
     pub fn check_head(&mut self) {
         match self.layout.recognizer().check_head(self.scanner.records.text.bytes()) {
             Ok(titles) => (0..titles).for_each(|_| _ = self.scanner.advance()),
-            Err(fault) => self.outcome.fatal = Some(fault),
+            Err(fault) => self.triage.outcome.fatal = Some(fault),
         }
     }
 
     /// Gives all records to `take`, or those before a fatal fault.
     pub fn read_all(mut self, take: Take) -> Result<BlockOutcome> {
-        while self.outcome.fatal.is_none() {
+        while !self.triage.has_ended() {
             let misfit = self.fill().err();
             let count = self.scanner.records.len();
             self.offer(0..count, take)?;
             match misfit {
-                Some(fault) if self.outcome.fatal.is_none() => {
+                Some(fault) if !self.triage.has_ended() => {
                     self.reject(self.scanner.last.extent.range(), fault)?
                 }
                 _ if count == 0 => break,
                 _ => {}
             }
         }
-        Ok(BlockOutcome { lines: self.scanner.lines.into(), ..self.outcome })
+        Ok(BlockOutcome { lines: self.scanner.lines.into(), ..self.triage.outcome })
     }
 
     /// Scans a batch. It ends early, before a record that does not fit the layout.
@@ -81,7 +88,7 @@ impl<'a> RecordReader<'a> {
     /// Gives some lines of the batch to `take`. If one of them is bad or is no record, it gives
     /// each half instead, which finds all such lines in their order.
     fn offer(&mut self, range: Range<usize>, take: Take) -> Result<()> {
-        if range.is_empty() || self.outcome.fatal.is_some() {
+        if range.is_empty() || self.triage.has_ended() {
             return Ok(());
         }
         let (records, layout) = (&self.scanner.records, self.layout);
@@ -90,7 +97,13 @@ impl<'a> RecordReader<'a> {
         let fault = match non_record {
             Some(_) => None,
             None => match take(
-                &TextBatch { records, layout, paths: self.paths, arena: Bump::new() },
+                &TextBatch {
+                    file: self.file,
+                    records,
+                    layout,
+                    paths: self.paths,
+                    arena: Bump::new(),
+                },
                 range.clone(),
             ) {
                 Ok(()) => return Ok(()),
@@ -144,27 +157,13 @@ impl<'a> RecordReader<'a> {
     }
 
     fn count(&mut self, extent: Range<usize>, fault: Fault) -> Result<()> {
-        let (mut error, is_excusable) = match fault {
-            Fault::BadRecord(error) => (error, true),
-            Fault::Doubt(error) => (error, false),
-            Fault::Failure(error) => return Err(error),
-        };
         let text = self.scanner.records.text.bytes();
-        // A line number within a split is of little help in finding the record.
-        if self.layout.columns.is_split {
-            error = data_error!("{error}, in the record {}", quote(&text[extent.clone()]));
-        }
-        let placed =
-            |error| LineFault { lines_before: lines(&text[..extent.start]).count() as u64, error };
-        if !is_excusable {
-            self.outcome.fatal = Some(placed(error));
-        } else if !self.layout.reading.skip_bad {
-            self.outcome.fatal = Some(placed(error.with_advice("--skip-bad skips such records")));
-        } else {
-            self.outcome.skipped += 1;
-            let example = (self.outcome.examples.len() < EXAMPLES).then(|| placed(error));
-            self.outcome.examples.extend(example);
-        }
-        Ok(())
+        self.triage.reject(fault, |mut error| {
+            // A line number within a split is of little help in finding the record.
+            if self.layout.columns.is_split {
+                error = data_error!("{error}, in the record {}", quote(&text[extent.clone()]));
+            }
+            LineFault { lines_before: lines(&text[..extent.start]).count() as u64, error }
+        })
     }
 }

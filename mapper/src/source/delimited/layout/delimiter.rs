@@ -31,8 +31,9 @@ pub fn infer(text: &[u8], options: &FieldOptions, separator: &[u8], needs: &Need
         let rows = Some(row::rows(text, &dialect, ROWS)).filter(|rows| !rows.is_empty());
         rows.unwrap_or_else(|| row::rows(text, &Dialect { spans_lines: false, ..dialect }, ROWS))
     };
-    let candidates =
-        b"\t;,|".iter().filter(|&&byte| text.contains(&byte) && separator.trim_ascii() != [byte]);
+    let candidates = b"\x01\t;,|"
+        .iter()
+        .filter(|&&byte| text.contains(&byte) && separator.trim_ascii() != [byte]);
     let mut fits: Vec<_> = candidates
         .filter_map(|&delimiter| Fit::new(delimiter, rows(delimiter), separator, needs))
         .collect();
@@ -95,10 +96,11 @@ impl Fit {
         })
     }
 
-    /// Whether another candidate is no rival: tabs are seldom text, and commas may be within numbers.
+    /// Whether another candidate is no rival: tabs and Hive's 0x01 are seldom text, and commas may be within numbers.
     fn explains(&self, other: u8) -> bool {
         let mut cells = self.rows.iter().flat_map(Row::filled);
-        self.delimiter == b'\t' || cells.all(|cell| !cell.contains(&other) || is_number(cell))
+        matches!(self.delimiter, 1 | b'\t')
+            || cells.all(|cell| !cell.contains(&other) || is_number(cell))
     }
 
     fn starts_no_path(&self, separator: &[u8]) -> bool {

@@ -47,13 +47,10 @@ pub fn count(
 
 /// The columns that the job reads, in order. `key` is always among them.
 pub fn used(columns: &Columns, key: usize, needs: &Needs) -> Vec<usize> {
-    let asked =
-        needs.all.iter().chain(&needs.possible).filter_map(|column| columns.index(column).ok());
-    let mut used: Vec<_> = asked.chain([key]).collect();
-    let last = used.iter().max().filter(|_| needs.breaks_ties).copied();
-    used.extend(0..columns.count.filter(|_| needs.whole_rows).or(last).unwrap_or(0));
-    used.sort_unstable();
-    used.dedup();
+    let mut used = columns.used(needs);
+    if let Err(at) = used.binary_search(&key) {
+        used.insert(at, key);
+    }
     used
 }
 

@@ -16,7 +16,7 @@ use super::{delimiter, fields, known, numbers, path};
 use crate::source::columns::Columns;
 use crate::source::delimited::scan::{Dialect, declared_fields};
 use crate::source::needs::Needs;
-use crate::source::traits::Finding;
+use crate::source::traits::{Finding, Request};
 use crate::value::ValueKind;
 use crate::value::bag::Bag;
 
@@ -46,22 +46,20 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Infers the layout of an input that starts with `text`. In a task, that is a `split` of it.
-    pub fn infer(
-        text: &[u8],
-        scan: &Scan,
-        reading: &Reading,
-        needs: &Needs,
-        split: Option<&Split>,
-    ) -> Result<Self> {
+    /// Infers the layout of an input that starts with `text`. In a task, that is a split of it.
+    pub fn infer(text: &[u8], request: &Request) -> Result<Self> {
+        let Request { scan, reading, needs, folders, context, .. } = request;
+        let split = context.split.as_ref();
         let separator = scan.paths.written_separator();
         let reading = &with_declared_fields(reading.clone(), text, split);
         let inference =
             Inference { text, scan, reading, needs, split, separator, findings: Vec::new() };
-        inference.run().map_err(|error| match known::advice(text) {
+        let mut layout = inference.run().map_err(|error| match known::advice(text) {
             Some(advice) if reading.fields.delimiter.is_none() => error.with_advice(advice),
             _ => error,
-        })
+        })?;
+        layout.columns.folders = folders.clone();
+        Ok(layout)
     }
 
     pub fn recognizer(&self) -> Recognizer<'_> {

@@ -87,7 +87,9 @@ pub fn refuse(text: &[u8]) -> Result<()> {
             bail_data!("this is the manifest of an S3 Inventory; give --preset {preset}")
         }
         _ if is_json(text) => {
-            bail_data!("this is JSON; turn it into CSV or TSV first, for example with jq and @csv")
+            bail_data!(
+                "this is JSON, but not one object on each line; turn it into that, for example with jq -c '.[]'"
+            )
         }
         _ => Ok(()),
     }

@@ -27,11 +27,7 @@ pub fn currencies(
     notation: &Notation,
     needs: &Needs,
 ) -> Result<Vec<(Option<usize>, Vec<u8>)>> {
-    let mut currencies = Vec::new();
-    for (column, sign) in &notation.currencies {
-        currencies
-            .push((column.as_ref().map(|column| columns.index(column)).transpose()?, sign.clone()));
-    }
+    let mut currencies = columns.given_currencies(notation)?;
     for index in needs.numbers().filter_map(|column| columns.index(column).ok()) {
         if !currencies.iter().any(|(column, _)| column.is_none_or(|column| column == index))
             && let Some(number) =

@@ -1,0 +1,17 @@
+//! Records that are stored column by column: Parquet and ORC. Both are decoded to Arrow's arrays.
+
+mod schema;
+mod stored;
+
+mod file;
+mod orc;
+mod orc_types;
+mod parquet;
+
+mod column;
+mod table;
+
+mod batch;
+mod source;
+
+pub use source::open;

@@ -1,0 +1,9 @@
+//! Records as JSON Lines: an object on each line, whose keys are the columns.
+
+mod keys;
+mod record;
+
+mod batch;
+mod source;
+
+pub use source::{columns, open, recognizes};

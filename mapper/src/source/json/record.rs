@@ -1,0 +1,193 @@
+//! Gets the wanted values from one line. The others are checked, but never built.
+
+use bumpalo::Bump;
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use pathroll_common::escape::quote;
+use pathroll_common::path::PathRules;
+use pathroll_common::simd::Padded;
+
+use super::keys::WantedKeys;
+use crate::value::Fault;
+
+/// What a value was in its line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JsonKind {
+    /// Its key is not there.
+    Absent,
+    /// A string, `true` or `false`; or `null`, whose text is empty.
+    Text,
+    Number,
+    /// An array of strings. Its text is the path that they make.
+    List,
+    /// An object, or another array. Its text is its JSON.
+    Nested,
+}
+
+#[derive(Clone, Copy)]
+pub struct JsonCell<'a> {
+    pub text: Padded<'a>,
+    pub kind: JsonKind,
+}
+
+impl Default for JsonCell<'_> {
+    fn default() -> Self {
+        Self { text: b""[..].into(), kind: JsonKind::Absent }
+    }
+}
+
+/// Why a line is no record.
+enum Flaw {
+    Syntax(JiterError),
+    NoObject,
+    RepeatedKey,
+}
+
+impl From<JiterError> for Flaw {
+    fn from(error: JiterError) -> Self {
+        Self::Syntax(error)
+    }
+}
+
+/// Fills the cells of a record from its line. Texts that the line does not spell go to the `arena`.
+#[inline]
+pub fn read<'a>(
+    line: Padded<'a>,
+    (keys, paths): (&WantedKeys, &PathRules),
+    arena: &'a Bump,
+    cells: &mut [JsonCell<'a>],
+) -> Result<(), Fault> {
+    let json = Jiter::new(line.bytes()).with_allow_inf_nan();
+    Parser { json, line, paths, arena, cells }
+        .record(keys)
+        .map_err(|flaw| complain(line.bytes(), &flaw))
+}
+
+#[cold]
+fn complain(line: &[u8], flaw: &Flaw) -> Fault {
+    let problem = match flaw {
+        Flaw::NoObject => "is no JSON object".to_owned(),
+        Flaw::RepeatedKey => "has one of the job's keys twice".to_owned(),
+        Flaw::Syntax(error) => match error.error_type {
+            JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => {
+                "is nested deeper than the limit of 200 levels".to_owned()
+            }
+            ref what => format!("is no JSON: {what} at byte {}", error.index + 1),
+        },
+    };
+    Fault::bad(format!("{} {problem}", quote(line)))
+}
+
+struct Parser<'a, 'r> {
+    json: Jiter<'a>,
+    line: Padded<'a>,
+    paths: &'r PathRules,
+    arena: &'a Bump,
+    cells: &'r mut [JsonCell<'a>],
+}
+
+impl<'a> Parser<'a, '_> {
+    #[inline(always)]
+    fn record(&mut self, keys: &WantedKeys) -> Result<(), Flaw> {
+        if self.json.peek()? != Peek::Object {
+            return Err(Flaw::NoObject);
+        }
+        self.object(keys)?;
+        Ok(self.json.finish()?)
+    }
+
+    fn object(&mut self, keys: &WantedKeys) -> Result<(), Flaw> {
+        let mut next = self.json.known_object()?.map(|key| keys.find(key));
+        while let Some(wanted) = next {
+            let peek = self.json.peek()?;
+            match wanted.map(|key| (key.slot, &key.inner)) {
+                Some((slot, inner)) if peek == Peek::Object && !inner.is_empty() => {
+                    let start = self.json.current_index();
+                    self.object(inner)?;
+                    slot.map_or(Ok(()), |slot| {
+                        self.set(slot, self.since(start, JsonKind::Nested))
+                    })?;
+                }
+                Some((Some(slot), _)) => {
+                    let cell = self.value(peek)?;
+                    self.set(slot, cell)?;
+                }
+                _ => self.skip(peek)?,
+            }
+            next = self.json.next_key()?.map(|key| keys.find(key));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn set(&mut self, slot: usize, cell: JsonCell<'a>) -> Result<(), Flaw> {
+        let old = std::mem::replace(&mut self.cells[slot], cell);
+        if old.kind == JsonKind::Absent { Ok(()) } else { Err(Flaw::RepeatedKey) }
+    }
+
+    /// The text from `start` up to where the parser is.
+    #[inline(always)]
+    fn since(&self, start: usize, kind: JsonKind) -> JsonCell<'a> {
+        JsonCell { text: self.line.slice(start, self.json.current_index()), kind }
+    }
+
+    #[inline(always)]
+    fn skip(&mut self, peek: Peek) -> Result<(), JiterError> {
+        match peek {
+            Peek::String => self.json.known_bytes().map(drop),
+            _ => self.json.known_skip(peek),
+        }
+    }
+
+    #[inline(always)]
+    fn value(&mut self, peek: Peek) -> Result<JsonCell<'a>, JiterError> {
+        let start = self.json.current_index();
+        self.skip(peek)?;
+        let kind = match peek {
+            Peek::String => return self.string(start),
+            Peek::Null | Peek::NaN => {
+                return Ok(JsonCell { kind: JsonKind::Text, ..JsonCell::default() });
+            }
+            Peek::Array => return Ok(self.array(start)),
+            Peek::True | Peek::False => JsonKind::Text,
+            Peek::Object => JsonKind::Nested,
+            _ => JsonKind::Number,
+        };
+        Ok(self.since(start, kind))
+    }
+
+    #[inline(always)]
+    fn string(&self, start: usize) -> Result<JsonCell<'a>, JiterError> {
+        let quoted = self.since(start, JsonKind::Text).text;
+        let mut text = quoted.slice(1, quoted.len() - 1);
+        if text.places_of(*b"\\").next().is_some() {
+            text = self.keep(Jiter::new(quoted.bytes()).next_str()?.as_bytes());
+        }
+        Ok(JsonCell { text, kind: JsonKind::Text })
+    }
+
+    fn array(&self, start: usize) -> JsonCell<'a> {
+        let whole = self.since(start, JsonKind::Nested);
+        let Ok(items) = strings(whole.text.bytes()) else { return whole };
+        let mut path = Vec::new();
+        self.paths.join_segments(items.iter().map(String::as_bytes), &mut path);
+        JsonCell { text: self.keep(&path), kind: JsonKind::List }
+    }
+
+    fn keep(&self, text: &[u8]) -> Padded<'a> {
+        Padded::from(&*self.arena.alloc_slice_copy(text))
+    }
+}
+
+/// The items of an array, if all are strings. `null` is an empty one.
+fn strings(array: &[u8]) -> Result<Vec<String>, JiterError> {
+    let (mut json, mut items) = (Jiter::new(array), Vec::new());
+    let mut next = json.next_array()?;
+    while let Some(peek) = next {
+        items.push(match peek {
+            Peek::Null => json.known_null().map(|()| String::new())?,
+            _ => json.next_str()?.to_owned(),
+        });
+        next = json.array_step()?;
+    }
+    Ok(items)
+}
