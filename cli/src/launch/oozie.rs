@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -12,11 +11,10 @@ use pathroll_command::arguments::CommandLine;
 use pathroll_command::{JobOptions, task};
 use pathroll_common::bail_usage;
 use pathroll_common::context::{self, Split};
-use pathroll_common::input::binary::HEAD;
 use pathroll_common::input::files::JOB_COPY;
 use pathroll_common::input::{Input, Sample};
-use pathroll_common::plan::{ColumnName, InputFormat};
-use pathroll_mapper::source::{Needs, inventory};
+use pathroll_common::plan::ColumnName;
+use pathroll_mapper::source::{Needs, columnar_format, inventory};
 use quick_xml::escape::partial_escape;
 
 use super::pin::pin;
@@ -102,10 +100,8 @@ fn prepare(mut job: JobOptions, mut arguments: Arguments) -> Result<()> {
 
 /// The start of a local file, as a task will get it.
 fn sample(file: &Path) -> Result<Sample> {
-    let (name, mut text) = (file.display().to_string(), Vec::new());
-    let head = fs::File::open(file).and_then(|file| file.take(HEAD as u64).read_to_end(&mut text));
-    if head.is_ok() && InputFormat::of_content(&text, &[]).is_some() {
-        return Ok(Sample { text, name, file: 0 });
+    if columnar_format(file).is_some() {
+        return Ok(Sample { name: file.display().to_string(), ..Sample::default() });
     }
     // In a task's context, UTF-16 is not decoded.
     let context = context::Context { split: Some(Split::default()), ..Default::default() };

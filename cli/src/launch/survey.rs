@@ -6,9 +6,8 @@ use std::thread;
 use anyhow::{Context, Result, bail};
 use pathroll_command::task::literally;
 use pathroll_common::bail_usage;
-use pathroll_common::input::Sample;
 use pathroll_common::input::files::{self, JOB_COPY, SUCCESS};
-use pathroll_common::plan::InputFormat;
+use pathroll_common::input::{Sample, binary};
 use pathroll_mapper::source::inventory::Delivery;
 use tempfile::TempPath;
 
@@ -62,8 +61,10 @@ pub fn survey(hadoop: &Hadoop, inputs: &[String], output: Option<&str>) -> Resul
         );
     }
     let sample = sample(hadoop, &files, (first, head))?;
-    let copy =
-        InputFormat::of_content(&sample.text, &[]).map(|_| hadoop.fetch(&literally(&sample.name)));
+    // ORC may go on as text does, and then only its end tells.
+    let may_be_columnar =
+        sample.text.starts_with(b"ORC") || binary::columnar(&sample.text, &[]).is_some();
+    let copy = may_be_columnar.then(|| hadoop.fetch(&literally(&sample.name)));
     Ok(Survey { files, hidden, old_output: old_output?, sample, copy: copy.transpose()? })
 }
 

@@ -37,8 +37,7 @@ pub enum InputFormat {
 }
 
 impl InputFormat {
-    /// The format that a file's first bytes prove, with its last ones if they are at hand. Those of
-    /// lines prove none.
+    /// The format that a file's first and last bytes prove. Those of lines prove none.
     pub fn of_content(head: &[u8], tail: &[u8]) -> Option<Self> {
         columnar(head, tail)
             .map(|format| if format == Columnar::Orc { Self::Orc } else { Self::Parquet })

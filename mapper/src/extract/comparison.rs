@@ -15,7 +15,7 @@ use pathroll_common::{bail_usage, usage_error};
 use regex::bytes::Regex;
 
 use super::scope::{Scope, label};
-use crate::source::{Batch, NumberStyle};
+use crate::source::Batch;
 use crate::value::number::is_missing;
 use crate::value::{Fault, ValueKind};
 
@@ -44,7 +44,8 @@ enum Value {
     TextOrTime(Vec<u8>, Time),
     Pattern(Regex),
     /// Another column, and how the numbers of both are written.
-    Column(usize, [NumberStyle; 2]),
+    /// With whether numbers such as `1.250` mean in this job what they do to programs.
+    Column(usize, bool),
 }
 
 impl Test {
@@ -54,7 +55,7 @@ impl Test {
             (scope.index_for_condition(&comparison.column)?, comparison.operator);
         let other = |name| {
             let other = scope.index_for_condition(name)?;
-            Ok(Value::Column(other, [column, other].map(|index| scope.columns.number_style(index))))
+            Ok(Value::Column(other, scope.columns.number_style(other).reads_plainly()))
         };
         let value = match &comparison.value {
             Comparand::Number(number) => Value::Number(number.clone()),
@@ -129,10 +130,17 @@ impl Test {
             Value::Pattern(pattern) => {
                 keep(&texts(records)?, records, |text| matches(pattern.is_match(text.bytes())))
             }
-            Value::Column(other, styles) => {
+            Value::Column(other, plain) => {
+                let columns = [self.column, *other];
                 let pairs = texts(records)?.into_iter().zip(batch.texts(*other, records)?);
-                let orders: Vec<_> =
-                    pairs.map(|pair| self.order(pair.into(), styles)).collect::<Result<_, _>>()?;
+                let orders = pairs.zip(&*records).map(|(pair, &record)| {
+                    self.order(pair.into(), *plain, |side| {
+                        let mut number = Vec::new();
+                        batch.numbers(columns[side], &[record], &mut number)?;
+                        Ok(number.pop().flatten())
+                    })
+                });
+                let orders: Vec<_> = orders.collect::<Result<_, _>>()?;
                 keep(&orders, records, |order| order.is_some_and(accepts));
             }
         }
@@ -143,21 +151,22 @@ impl Test {
         Time::parse(text.bytes().trim_ascii(), self.date_format.as_deref())
     }
 
-    /// How two fields of a record compare, unless one is missing.
+    /// How two fields of a record compare, unless one is missing. Only the source knows what a
+    /// `number` is whose text is not `plain`: a typed one has a point whatever `--decimal` says.
     fn order(
         &self,
         fields: [Padded; 2],
-        styles: &[NumberStyle; 2],
+        plain: bool,
+        number: impl Fn(usize) -> Result<Option<Decimal>, Fault>,
     ) -> Result<Option<Ordering>, Fault> {
         let [left, right] = fields.map(|field| field.bytes().trim_ascii());
         if let (Some(left), Some(right)) = (Decimal::parse_small(left), Decimal::parse_small(right))
-            && styles[0].reads_plainly()
+            && plain
         {
             return Ok(Some(left.cmp(&right)));
         } else if let (Some(left), Some(right)) = (self.time(fields[0]), self.time(fields[1])) {
             return Ok(Some(left.compare(&right)));
         }
-        let number = |side: usize| styles[side].read(fields[side], |number| number.cloned());
         match [left, right].map(ValueKind::of) {
             [ValueKind::Missing, _] | [_, ValueKind::Missing] => Ok(None),
             [ValueKind::Numbers, ValueKind::Numbers] => Ok(Some(number(0)?.cmp(&number(1)?))),

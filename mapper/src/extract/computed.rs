@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 
 use bumpalo::Bump;
+use pathroll_common::bail_data;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::parallel::Spool;
@@ -32,9 +33,15 @@ impl Computed {
             scope.decoded_path =
                 Some(computed.define(None, Formula::Decoded(path, decode), &mut scope));
         }
-        for FolderColumn { name, values } in
+        for FolderColumn { name, values, stray } in
             columns.folders.iter().filter(|it| !columns.has(&it.name))
         {
+            if let Some(file) = stray {
+                bail_data!(
+                    "{} is in no folder {name}=..., as other files are; name only the files of one table",
+                    file.display()
+                );
+            }
             computed.define(Some(name), Formula::PerFile(values.clone()), &mut scope);
         }
         for (name, value) in &scan.assumed {

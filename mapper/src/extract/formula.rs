@@ -82,6 +82,8 @@ impl Formula {
             Self::Number(_) | Self::Arithmetic(..) => ValueKind::Numbers,
             Self::Text(_) | Self::Decoded(..) | Self::Period(..) => ValueKind::Text,
             Self::Column(column) => scope.kind(*column),
+            // A task sees one folder, and one value proves nothing of the others.
+            Self::PerFile(texts) if texts.len() == 1 => ValueKind::Text,
             Self::PerFile(texts) => ValueKind::of_column(texts.iter().map(Vec::as_slice)),
             Self::If(_, sides) => sides[usize::from(matches!(sides[0], Self::Null))].kind(scope),
         }

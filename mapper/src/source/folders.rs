@@ -4,11 +4,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use pathroll_common::bail_usage;
 use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::path::Decode;
 use pathroll_common::plan::ColumnName;
-use pathroll_common::{bail_data, bail_usage};
 
 use super::needs::{FolderColumn, Needs};
 
@@ -24,7 +24,7 @@ pub fn of_files(
     context: &Context,
 ) -> Result<Vec<FolderColumn>> {
     if let Some(split) = context.split.as_ref().filter(|_| inputs.is_empty()) {
-        let columns = of_paths(&Vec::from_iter(split.file.as_deref().map(Path::new)), needs)?;
+        let columns = of_paths(&Vec::from_iter(split.file.as_deref().map(Path::new)), needs);
         if let Some(FolderColumn { name, .. }) = columns.first().filter(|_| split.is_combined) {
             bail_usage!(
                 "the column '{name}' comes from a folder's name, but this task reads several files as one; use Hadoop's default input format"
@@ -41,26 +41,22 @@ pub fn of_files(
         let below = folders.iter().find_map(|folder| file.strip_prefix(folder).ok());
         below.or(file.file_name().map(Path::new)).unwrap_or(file)
     });
-    of_paths(&below.collect::<Vec<_>>(), needs)
+    Ok(of_paths(&below.collect::<Vec<_>>(), needs))
 }
 
 /// Those columns that a job may read, from all the folders in the paths of its files.
-pub fn of_paths(paths: &[&Path], needs: &Needs) -> Result<Vec<FolderColumn>> {
+pub fn of_paths(paths: &[&Path], needs: &Needs) -> Vec<FolderColumn> {
     let mut columns: Vec<FolderColumn> = Vec::new();
     for name in needs.named().chain(&needs.possible) {
         let values: Vec<_> = paths.iter().map(|path| value(path, name)).collect();
         if columns.iter().any(|column| column.name == *name) || values.iter().all(Option::is_none) {
             continue;
-        } else if let Some(lacking) = values.iter().position(Option::is_none) {
-            bail_data!(
-                "{} is in no folder {name}=..., as other files are; name only the files of one table",
-                paths[lacking].display()
-            );
         }
-        let values = values.into_iter().flatten().collect();
-        columns.push(FolderColumn { name: name.clone(), values });
+        let stray = values.iter().position(Option::is_none).map(|index| paths[index].to_owned());
+        let values = values.into_iter().map(Option::unwrap_or_default).collect();
+        columns.push(FolderColumn { name: name.clone(), values, stray });
     }
-    Ok(columns)
+    columns
 }
 
 /// What the deepest folder with this name says. Hive encodes both as in a URL.

@@ -1,5 +1,7 @@
 //! The columns that a job's plan asks for.
 
+use std::path::PathBuf;
+
 use bstr::ByteSlice;
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
@@ -47,6 +49,8 @@ pub struct FolderColumn {
     pub name: ColumnName,
     /// What stands behind it, for each file.
     pub values: Vec<Vec<u8>>,
+    /// A file that is in no such folder, which is an error unless the files have the column.
+    pub stray: Option<PathBuf>,
 }
 
 /// What a column is read as.

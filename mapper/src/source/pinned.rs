@@ -7,6 +7,7 @@ use pathroll_common::error::Result;
 use pathroll_common::input::{Sample, binary};
 use pathroll_common::plan::{InputFormat, Scan};
 
+use super::columnar::columnar_format;
 use super::columns::Columns;
 use super::delimited::{self, PinnedLayout};
 use super::needs::Needs;
@@ -34,14 +35,14 @@ pub enum PinnedForm {
 /// Infers how an input is read from a sample of it. Parquet and ORC say that only at their end, so
 /// for those it needs a local `copy` of one whole file.
 pub fn pin(scan: &Scan, needs: Needs, sample: &Sample, copy: Option<&Path>) -> Result<Pinned> {
-    if let Some((format, copy)) = InputFormat::of_content(&sample.text, &[]).zip(copy) {
+    if let Some((format, copy)) = copy.and_then(columnar_format).zip(copy) {
         let (name, copy) = (Some(sample.name.clone()), Some(copy.to_owned()));
         let split = Some(Split { file: name.clone(), name, copy, ..Split::default() });
         let context = Context { split, ..Context::default() };
         let columns = super::open(&[], scan, needs, &context)?.columns().clone();
         return Ok(Pinned { columns, form: PinnedForm::Named(format) });
     }
-    let folders = folders::of_paths(&[Path::new(&sample.name)], &needs)?;
+    let folders = folders::of_paths(&[Path::new(&sample.name)], &needs);
     let (reading, needs, context) =
         (scan.reading.clone(), needs.without(&folders), &Context::default());
     let request = Request { files: Vec::new(), scan, reading, needs, folders, context };

@@ -15,3 +15,4 @@ mod batch;
 mod source;
 
 pub use source::open;
+pub use table::columnar_format;

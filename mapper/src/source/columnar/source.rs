@@ -46,7 +46,7 @@ pub fn open<'a>(request: &Request<'a>) -> Result<Option<Box<dyn Source + 'a>>> {
     let Request { files, reading, context, .. } = request;
     let is_filled = |file: &PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.len() > 0);
     let first = files.iter().position(is_filled);
-    let shown = first.and_then(|index| table::format_of(&files[index]));
+    let shown = first.and_then(|index| table::columnar_format(&files[index]));
     let is_empty = || first.is_none() && files.iter().all(|file| file.is_file());
     match (first.zip(shown), reading.format) {
         (Some((index, format)), None | Some(InputFormat::Parquet | InputFormat::Orc)) => {

@@ -15,7 +15,7 @@ use super::schema::{Class, Leaf};
 use super::stored::StoredFile;
 
 /// The format that a file's bytes show, if it is columnar.
-pub fn format_of(path: &Path) -> Option<InputFormat> {
+pub fn columnar_format(path: &Path) -> Option<InputFormat> {
     let file = StoredFile::open(path).ok()?;
     InputFormat::of_content(&file.head(HEAD as u64).ok()?, &file.tail(8).ok()?)
 }
@@ -33,7 +33,7 @@ pub fn guarded<T>(name: &str, row: Option<u64>, work: impl FnOnce() -> Result<T>
 pub fn open(path: &Path, name: &str, max_page: u64) -> Result<Option<Box<dyn ColumnarFile>>> {
     let file = StoredFile::open(path).or_fail(|| "cannot open the file".to_owned())?;
     guarded(name, None, || {
-        Ok(Some(match format_of(path) {
+        Ok(Some(match columnar_format(path) {
             Some(InputFormat::Orc) => Box::new(OrcFile::open(file)?) as Box<dyn ColumnarFile>,
             Some(_) => Box::new(ParquetFile::open(file, max_page)?),
             None if file.len == 0 && path.is_file() => return Ok(None),

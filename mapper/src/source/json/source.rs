@@ -32,7 +32,8 @@ pub fn recognizes(sample: &Sample, reading: &Reading) -> bool {
         first.is_some_and(|line| !keys::names(line).is_empty()) && preset(&sample.text).is_none()
     };
     match reading.format {
-        Some(format) => format == InputFormat::Jsonl,
+        // An empty file of Parquet or ORC comes here too, and has no records with their pinned names.
+        Some(format) => format != InputFormat::Text,
         None => reading.fields.delimiter.is_none() && (is_named() || starts_with_object()),
     }
 }
