@@ -6,8 +6,9 @@ use std::thread;
 use anyhow::{Context, Result, bail};
 use pathroll_command::task::literally;
 use pathroll_common::bail_usage;
+use pathroll_common::input::Sample;
 use pathroll_common::input::files::{self, JOB_COPY, SUCCESS};
-use pathroll_common::input::{Sample, binary};
+use pathroll_common::plan::InputFormat;
 use pathroll_mapper::source::inventory::Delivery;
 use tempfile::TempPath;
 
@@ -63,7 +64,7 @@ pub fn survey(hadoop: &Hadoop, inputs: &[String], output: Option<&str>) -> Resul
     let sample = sample(hadoop, &files, (first, head))?;
     // ORC may go on as text does, and then only its end tells.
     let may_be_columnar =
-        sample.text.starts_with(b"ORC") || binary::columnar(&sample.text, &[]).is_some();
+        sample.text.starts_with(b"ORC") || InputFormat::of_content(&sample.text, &[]).is_some();
     let copy = may_be_columnar.then(|| hadoop.fetch(&literally(&sample.name)));
     Ok(Survey { files, hidden, old_output: old_output?, sample, copy: copy.transpose()? })
 }

@@ -1,4 +1,4 @@
-//! Refuses input that is not text.
+//! Tells formats apart by their first bytes, and refuses as lines what is not text.
 
 use crate::bail_data;
 use crate::error::Result;
@@ -25,27 +25,39 @@ pub fn refuse(head: &[u8], delimiter: Option<u8>) -> Result<()> {
     }
 }
 
-/// A format that is stored column by column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Columnar {
+/// How records are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum InputFormat {
+    /// Lines with a delimiter between their fields.
+    Text,
+    /// A JSON object on each line.
+    Jsonl,
     /// Apache Parquet
     Parquet,
     /// Apache ORC
     Orc,
 }
 
-/// The columnar format that a file's first bytes show. A text may start with the same letters. ORC
-/// that is not compressed may also start with text, so there its last bytes have to tell.
-pub fn columnar(head: &[u8], tail: &[u8]) -> Option<Columnar> {
-    let is_binary = || head.iter().take(HEAD).any(|&byte| is_control(byte));
-    match head {
-        [b'P', b'A', b'R', b'1', 0..=8 | 0x0e..=0x1f, ..] => Some(Columnar::Parquet),
-        [b'P', b'A', b'R', b'E', ..] if is_binary() => Some(Columnar::Parquet),
-        [b'O', b'R', b'C', ..] if is_binary() => Some(Columnar::Orc),
-        [b'O', b'R', b'C', ..] if matches!(tail, [.., 3, b'O', b'R', b'C', _]) => {
-            Some(Columnar::Orc)
+impl InputFormat {
+    /// The format that a file's first bytes prove; those of lines prove none. A text may start with the
+    /// same letters. ORC that is not compressed may also start with text, so there its `tail` has to tell.
+    pub fn of_content(head: &[u8], tail: &[u8]) -> Option<Self> {
+        let is_binary = || head.iter().take(HEAD).any(|&byte| is_control(byte));
+        match head {
+            [b'P', b'A', b'R', b'1', 0..=8 | 0x0e..=0x1f, ..] => Some(Self::Parquet),
+            [b'P', b'A', b'R', b'E', ..] if is_binary() => Some(Self::Parquet),
+            [b'O', b'R', b'C', ..] if is_binary() => Some(Self::Orc),
+            [b'O', b'R', b'C', ..] if matches!(tail, [.., 3, b'O', b'R', b'C', _]) => {
+                Some(Self::Orc)
+            }
+            _ => None,
         }
-        _ => None,
+    }
+
+    /// Whether it is read from the end, and so needs whole files.
+    pub fn is_columnar(self) -> bool {
+        matches!(self, Self::Parquet | Self::Orc)
     }
 }
 
@@ -58,7 +70,7 @@ fn is_control(byte: u8) -> bool {
 fn known_format(head: &[u8]) -> Option<&'static str> {
     const EXPORT: &str = "this is a workbook or a zip archive; save or unpack it as CSV";
     Some(match head {
-        _ if columnar(head, &[]).is_some() => {
+        _ if InputFormat::of_content(head, &[]).is_some() => {
             "this is Parquet or ORC, which pathroll and its mapper read as records: from files, with no text among them"
         }
         [b'O', b'b', b'j', 1, ..] => "this is Avro; convert it to Parquet or JSON Lines",

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::files::STANDARD_INPUT;
-use super::ledger::{BlockOutcome, Ledger, Place, PlacedFault};
+use super::ledger::{BlockOutcome, Ledger, LineFault, Place, PlacedFault};
 use crate::context::Context;
 use crate::data_error;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::parallel::{Shared, lock};
 
 /// The files that a job reads, and those of their readers that no thread is using.
@@ -114,6 +114,12 @@ impl<'a, Reader> Pool<'a, Reader> {
             self.abandon_from(file);
         }
         lock(&self.ledger).enter(file, place, outcome);
+    }
+
+    /// Reports that a file cannot be read on from a place.
+    pub fn fail(&self, file: usize, place: Place, error: Error) {
+        let fatal = Some(LineFault { lines_before: 0, error });
+        self.report(file, place, BlockOutcome { fatal, ..BlockOutcome::default() });
     }
 
     /// Ends the input for all threads.

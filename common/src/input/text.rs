@@ -88,10 +88,9 @@ impl<'a> Input<'a> {
         while !is_filled
             && self.pool.lend(|file, idle| {
                 (block.file, block.number) = (file, 0);
-                let reader = self.read(idle, block, cut).map_err(|error| {
-                    let fatal = Some(LineFault { lines_before: 0, error });
-                    self.report(block, BlockOutcome { fatal, ..BlockOutcome::default() });
-                });
+                let reader = self.read(idle, block, cut);
+                let reader =
+                    reader.map_err(|error| self.pool.fail(file, Place::Block(block.number), error));
                 is_filled = reader.is_ok() && !block.text().is_empty();
                 reader.ok().filter(|reader| !reader.is_used_up())
             })

@@ -10,6 +10,7 @@ mod signature;
 mod spec;
 
 pub use crate::expression::ColumnName;
+pub use crate::input::binary::InputFormat;
 pub use jobs::*;
 pub use presentation::*;
 pub use reading::*;

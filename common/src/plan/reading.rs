@@ -1,7 +1,7 @@
 //! What the user has said of the input's layout. Whatever is left open is inferred from it.
 
 use crate::expression::ColumnName;
-use crate::input::binary::{Columnar, columnar};
+use crate::input::binary::InputFormat;
 
 /// The delimiter of a file that has one column: a line end never falls within a line.
 pub const NO_DELIMITER: u8 = b'\n';
@@ -20,33 +20,6 @@ pub const DELIMITERS: [(&str, u8); 6] = [
 pub fn delimiter_name(delimiter: u8) -> String {
     let named = DELIMITERS.iter().find(|(_, byte)| *byte == delimiter);
     named.map_or_else(|| crate::escape::to_text(&[delimiter]), |(name, _)| (*name).to_owned())
-}
-
-/// How records are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum InputFormat {
-    /// Lines with a delimiter between their fields.
-    Text,
-    /// A JSON object on each line.
-    Jsonl,
-    /// Apache Parquet
-    Parquet,
-    /// Apache ORC
-    Orc,
-}
-
-impl InputFormat {
-    /// The format that a file's first and last bytes prove. Those of lines prove none.
-    pub fn of_content(head: &[u8], tail: &[u8]) -> Option<Self> {
-        columnar(head, tail)
-            .map(|format| if format == Columnar::Orc { Self::Orc } else { Self::Parquet })
-    }
-
-    /// Whether it is read from the end, and so needs whole files.
-    pub fn is_columnar(self) -> bool {
-        matches!(self, Self::Parquet | Self::Orc)
-    }
 }
 
 /// How bytes become records.

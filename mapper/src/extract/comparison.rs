@@ -43,8 +43,7 @@ enum Value {
     /// After `=`: this text, or the time that it spells.
     TextOrTime(Vec<u8>, Time),
     Pattern(Regex),
-    /// Another column, and how the numbers of both are written.
-    /// With whether numbers such as `1.250` mean in this job what they do to programs.
+    /// Another column, and whether numbers such as `1.250` mean in this job what they do to programs.
     Column(usize, bool),
 }
 

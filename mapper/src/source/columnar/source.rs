@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use bumpalo::Bump;
 use pathroll_common::budget::Budget;
 use pathroll_common::context::Context;
-use pathroll_common::error::{Error, Result};
-use pathroll_common::input::{BlockOutcome, LineFault, Place, Pool};
+use pathroll_common::error::Result;
+use pathroll_common::input::{LineFault, Place, Pool};
 use pathroll_common::parallel::lock;
 use pathroll_common::path::PathRules;
 use pathroll_common::plan::{InputFormat, Reading};
@@ -178,9 +178,10 @@ impl<'a> ColumnarSource<'a> {
         let Some(stored) = opened else { return Ok(Vec::new()) };
         let groups = stored.groups();
         let all_rows = groups.iter().try_fold(0, |all: u64, &rows| all.checked_add(rows));
-        let Some(all_rows) = all_rows.filter(|&rows| rows > 0) else {
-            return all_rows.map(|_| Vec::new()).ok_or_else(|| unreadable("it has too many rows"));
-        };
+        let all_rows = all_rows.ok_or_else(|| unreadable("it has too many rows"))?;
+        if all_rows == 0 {
+            return Ok(Vec::new());
+        }
         let bytes_per_row = path.metadata().map_or(0, |about| about.len()) as f64 / all_rows as f64;
         let file =
             Arc::new(OpenFile { leaves: self.find_used(&*stored)?, stored, name, bytes_per_row });
@@ -222,11 +223,6 @@ impl<'a> ColumnarSource<'a> {
             }
         }
         records
-    }
-
-    fn fail(&self, file: usize, place: Place, error: Error) {
-        let fatal = Some(LineFault { lines_before: 0, error });
-        self.pool.report(file, place, BlockOutcome { fatal, ..BlockOutcome::default() });
     }
 }
 
@@ -276,7 +272,7 @@ impl ColumnarChunk<'_> {
     /// Takes the next rows of a reader, and returns it unless it is used up.
     fn fill(&mut self, file: usize, mut reader: GroupReader) -> Option<GroupReader> {
         (self.file, self.first_row) = (file, reader.rows.start);
-        let fail = |error| self.source.fail(file, Place::Row(self.first_row), error);
+        let fail = |error| self.source.pool.fail(file, Place::Row(self.first_row), error);
         (self.values, self.len) = reader.next().map_err(fail).ok()?;
         self.source
             .context
@@ -294,7 +290,7 @@ impl Chunk for ColumnarChunk<'_> {
             && source.pool.lend(|file, reader| match reader {
                 Some(reader) => Vec::from_iter(self.fill(file, reader)),
                 None => {
-                    let fail = |error| source.fail(file, Place::File, error);
+                    let fail = |error| source.pool.fail(file, Place::File, error);
                     source.open_file(file).map_err(fail).unwrap_or_default()
                 }
             })
