@@ -12,7 +12,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 root=$stage/$name
 mkdir -p "$folder" "$root"/{bin,share/{man/man1,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}}
-cp -L "$bin"/pathroll{,-mapper,-reducer} "$scripts"/{run-local,run-hadoop,oozie-app}.sh "$root/bin"
+cp -L "$bin"/pathroll{,-mapper,-reducer} "$scripts"/{run-local,run-hadoop,run-spark,oozie-app}.sh "$root/bin"
 cp -r "$scripts"/../{LICENSE,README.md,CHANGELOG.md,docs,examples} "$root"
 
 for program in "$root"/bin/*; do
@@ -22,7 +22,7 @@ for program in "$root"/bin/*; do
   "$program" --completions zsh >"$root/share/zsh/site-functions/_$command"
   "$program" --completions fish >"$root/share/fish/vendor_completions.d/$command.fish"
 done
-for command in view inspect hadoop oozie; do
+for command in view inspect hadoop oozie spark; do
   "$root/bin/pathroll" "$command" --man-page >"$root/share/man/man1/pathroll-$command.1"
 done
 "$root/bin/pathroll-reducer" view --man-page >"$root/share/man/man1/pathroll-reducer-view.1"

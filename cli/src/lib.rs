@@ -27,6 +27,8 @@
 
 #![deny(missing_docs)]
 
+mod parquet;
+
 use std::path::PathBuf;
 
 use pathroll_command::{JobOptions, Settings};
@@ -36,6 +38,11 @@ pub use pathroll_common::output::{Output, OutputFile, Stream};
 pub use pathroll_common::plan::{self, Plan, Presentation};
 pub use pathroll_mapper::Mapper;
 use pathroll_reducer::{format, write_result};
+
+/// Adds Parquet to the formats of results. The other functions here call this themselves.
+pub fn install_parquet() {
+    parquet::PARQUET.install();
+}
 
 /// What to compute, and how to write it.
 #[derive(Clone, Debug)]
@@ -51,6 +58,7 @@ impl Job {
     pub fn from_toml(text: &str) -> Result<Self> {
         let JobOptions { plan, presentation, .. } =
             JobOptions::new(Settings::of_file(text)?, Settings::default())?;
+        install_parquet();
         format::check(&plan, &presentation)?;
         Ok(Self { plan, presentation })
     }
@@ -63,6 +71,7 @@ pub fn run(job: &Job, inputs: &[PathBuf], output: &dyn Output, context: &Context
 
 /// As [`run`], for a caller that wants to look at the open input first.
 pub fn run_opened(mapper: &Mapper, presentation: &Presentation, output: &dyn Output) -> Result<()> {
+    install_parquet();
     output.refuse_to_replace(mapper.files())?;
     match mapper.plan {
         Plan::Expand(_) => mapper.expand(output, presentation.header == plan::Header::Always),

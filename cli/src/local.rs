@@ -24,7 +24,7 @@ Rolls records up a hierarchy: for every node, how much is here, how much below, 
   $ pathroll --sum size listing.csv
 
 Jobs: rollup (the default), rank, expand, merge. Each has its own help, as in: pathroll rank -h
-Other commands: view (show a result), inspect (explain an input), hadoop and oozie (use a cluster)";
+Other commands: view (show a result), inspect (explain an input), hadoop, oozie, spark (use a cluster)";
 
 const SCRIPT_ABOUT: &str = "\
 Runs a job on this machine, on all cores, and prints its result.

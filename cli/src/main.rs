@@ -3,6 +3,7 @@
 mod inspect;
 mod launch;
 mod local;
+mod spark_task;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -16,15 +17,16 @@ use pathroll_common::{bail_usage, suggest};
 use pathroll_reducer::view_command;
 use strum::VariantNames;
 
-use launch::{hadoop, oozie};
+use launch::{hadoop, oozie, spark};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
 
 const PROGRAM: &str = "pathroll";
-const SUBCOMMANDS: [&str; 4] = ["view", "inspect", "hadoop", "oozie"];
+const SUBCOMMANDS: [&str; 5] = ["view", "inspect", "hadoop", "oozie", "spark"];
 
 fn main() -> ExitCode {
+    pathroll::install_parquet();
     exit::run(PROGRAM, || dispatch(&std::env::args_os().skip(1).collect::<Vec<_>>()))
 }
 
@@ -37,10 +39,13 @@ fn dispatch(arguments: &[OsString]) -> Result<()> {
         ("inspect", _) => inspect::run(after(1)),
         ("hadoop", _) => hadoop::run("pathroll hadoop", after(1)),
         ("oozie", _) => oozie::run("pathroll oozie", after(1)),
+        ("spark", _) => spark::run("pathroll spark", after(1)),
+        (spark_task::COMMAND, _) => spark_task::run(after(1)),
         // The scripts say who they are, so that their help has their own name.
         ("--script", "run-local.sh") => local::run_script(after(2)),
         ("--script", name @ "run-hadoop.sh") => hadoop::run(name, after(2)),
         ("--script", name @ "oozie-app.sh") => oozie::run(name, after(2)),
+        ("--script", name @ "run-spark.sh") => spark::run(name, after(2)),
         (first, _) => {
             refuse_typo(first)?;
             local::run(&CommandLine { subcommands, ..local::command_line() }, arguments)
@@ -54,6 +59,7 @@ fn subcommands() -> Vec<CommandLine> {
         inspect::command_line(),
         hadoop::command_line("pathroll hadoop"),
         oozie::command_line("pathroll oozie"),
+        spark::command_line("pathroll spark"),
     ]
 }
 

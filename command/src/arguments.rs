@@ -278,8 +278,8 @@ fn values(matches: &ArgMatches, name: &str) -> impl Iterator<Item = Value> {
 const INLINE: &str = "base64:";
 
 /// A job file as one word for `--job`, which no shell and no Hadoop setting can misread.
-pub fn inline(settings: &Settings) -> String {
-    format!("{INLINE}{}", BASE64_URL_SAFE_NO_PAD.encode(settings.to_string()))
+pub fn inline(job_file: &str) -> String {
+    format!("{INLINE}{}", BASE64_URL_SAFE_NO_PAD.encode(job_file))
 }
 
 fn read_job(name: &Path) -> Result<Settings> {

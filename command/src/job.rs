@@ -115,7 +115,15 @@ impl JobOptions {
 
     /// The surroundings of this process: what the options ask for, or else what suits the place.
     pub fn context(&self, shows_progress: bool) -> Context {
-        let is_contained = task::is_in_container();
+        self.context_for(task::is_in_container(), shows_progress)
+    }
+
+    /// The same for a process that is known to share a container with a JVM.
+    pub fn task_context(&self) -> Context {
+        self.context_for(true, false)
+    }
+
+    fn context_for(&self, is_contained: bool, shows_progress: bool) -> Context {
         let memory = self
             .memory
             .or(is_contained.then_some(CONTAINER_MEMORY))

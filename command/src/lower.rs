@@ -211,6 +211,7 @@ pub fn presentation(settings: &Settings) -> Result<Presentation> {
         },
         partial: settings.is_on("partial"),
         positions,
+        job: Some(settings.to_string()),
         ..Presentation::default()
     })
 }

@@ -75,7 +75,11 @@ pub trait Observer: Send + Sync {
     fn input_read(&self, _stored_bytes: u64) {}
     /// Reading is over.
     fn input_ended(&self) {}
-    /// Something that the user should know, such as a record that was skipped.
+    /// One of the first records that were skipped, with its place and its fault.
+    fn record_skipped(&self, example: &str) {
+        self.note(example);
+    }
+    /// Something that the user should know.
     fn note(&self, _message: &str) {}
 }
 

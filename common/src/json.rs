@@ -15,14 +15,28 @@ pub fn write_string(text: Padded, joined: bool, out: &mut Vec<u8>) {
             out.extend_from_slice(br"\t");
         }
         if !field.copy_plain(Special { byte: b'"', above: b'~', ..Special::DEFAULT }, out) {
-            write_field(field.bytes(), joined, out);
+            write_field(field.bytes(), joined, write_byte, out);
         }
     }
     out.push(b'"');
 }
 
-fn write_field(field: &[u8], joined: bool, out: &mut Vec<u8>) {
-    let write_escape = |escape: &[u8], out: &mut Vec<u8>| out.extend([b"\\", escape].concat());
+/// Appends what such a string holds, for formats that have strings of their own.
+#[inline]
+pub fn write_content(text: Padded, out: &mut Vec<u8>) {
+    if !text.copy_plain(Special { above: b'~', ..Special::DEFAULT }, out) {
+        write_field(text.bytes(), false, |byte, out| out.push(byte), out);
+    }
+}
+
+fn write_field(
+    field: &[u8],
+    joined: bool,
+    write_byte: impl Fn(u8, &mut Vec<u8>),
+    out: &mut Vec<u8>,
+) {
+    let write_escape =
+        |escape: &[u8], out: &mut Vec<u8>| escape.iter().for_each(|&byte| write_byte(byte, out));
     let mut pieces = escape::pieces(field).peekable();
     while let Some(piece) = pieces.next() {
         match piece {
@@ -60,11 +74,22 @@ fn write_byte(byte: u8, out: &mut Vec<u8>) {
     }
 }
 
+/// Appends any bytes as a string. Those that are not UTF-8 stay as they are.
+pub fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    if bytes.iter().fold(true, |plain, byte| plain & !matches!(byte, ..0x20 | b'"' | b'\\')) {
+        out.extend_from_slice(bytes);
+    } else {
+        bytes.iter().for_each(|&byte| write_byte(byte, out));
+    }
+    out.push(b'"');
+}
+
 /// A member's name and its colon.
 pub fn member(name: &str) -> Vec<u8> {
-    let mut out = vec![b'"'];
-    name.bytes().for_each(|byte| write_byte(byte, &mut out));
-    out.extend(b"\":");
+    let mut out = Vec::new();
+    write_bytes(name.as_bytes(), &mut out);
+    out.push(b':');
     out
 }
 

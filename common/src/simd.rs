@@ -128,6 +128,44 @@ impl<'a> Padded<'a> {
         self.onward.get(offset..)?.first_chunk()
     }
 
+    /// The rest, if it starts with `prefix`.
+    #[inline(always)]
+    pub fn strip_prefix(self, prefix: Self) -> Option<Self> {
+        let is_prefix = prefix.len <= self.len
+            && dispatch!(Level::baseline(), simd => match (self.window(0), prefix.window(0)) {
+                (Some(ours), Some(theirs)) if prefix.len <= 16 => {
+                    let differing = u8x16::load_array_ref(simd, ours).simd_ne(u8x16::load_array_ref(simd, theirs));
+                    differing.to_bitmask().trailing_zeros() as usize >= prefix.len
+                }
+                _ => prefix.matches(simd, self.slice(0, prefix.len)),
+            });
+        is_prefix.then(|| self.slice(prefix.len, self.len))
+    }
+
+    /// The number of digits at the start, unless they are many or the buffer ends too soon to tell.
+    #[inline(always)]
+    pub fn count_digits(self) -> Option<usize> {
+        let window = self.window(0)?;
+        let others = dispatch!(Level::baseline(), simd => {
+            (u8x16::load_array_ref(simd, window) - b'0').simd_gt(9).to_bitmask()
+        });
+        (others != 0).then(|| self.len.min(others.trailing_zeros() as usize))
+    }
+
+    /// The number of bytes before the first quote, backslash or control byte. That may lie in the
+    /// padding; if the buffer ends too soon to tell, there is no answer.
+    #[inline(always)]
+    pub fn count_unquoted(self) -> Option<usize> {
+        (0..self.len).step_by(HALF).find_map(|offset| {
+            let window = self.window(offset)?;
+            let stops = dispatch!(Level::baseline(), simd => {
+                let bytes = u8x32::load_array_ref(simd, window);
+                (bytes.simd_lt(b' ') | bytes.simd_eq(b'"') | bytes.simd_eq(b'\\')).to_bitmask()
+            });
+            (stops != 0).then(|| offset + stops.trailing_zeros() as usize)
+        })
+    }
+
     /// Whether two strings of one length are equal. Up to a stride, no branch depends on that
     /// length, and little is read past the end: each line of memory is a likely cache miss.
     #[inline(always)]

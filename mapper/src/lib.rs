@@ -13,5 +13,5 @@ mod extract;
 
 mod jobs;
 
-pub use jobs::{Combining, Mapper};
+pub use jobs::{Combining, Mapper, NOTHING_KEPT};
 pub use source::delimited::{PinnedLayout, preset};

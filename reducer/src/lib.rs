@@ -5,6 +5,7 @@
 
 #![deny(missing_docs)]
 
+mod extension;
 pub mod format;
 
 mod writer;
@@ -20,6 +21,7 @@ mod view;
 
 pub mod view_command;
 
+pub use extension::Extension;
 pub use reduce::{Arrival, reduce};
 pub use view::{View, view};
 pub use writer::{ResultWriter, write_result};

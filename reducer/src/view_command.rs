@@ -1,9 +1,10 @@
 //! The command line of `pathroll view`, which is also `pathroll-reducer view`.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::{Args, Command};
-use pathroll_command::arguments::CommandLine;
+use pathroll_command::arguments::{self, CommandLine};
 use pathroll_command::view::{ABOUT, ViewFlags};
 use pathroll_command::{JobKind, JobOptions, terminal};
 use pathroll_common::bail_usage;
@@ -11,6 +12,7 @@ use pathroll_common::error::Result;
 use pathroll_common::input::files::JOB_COPY;
 use pathroll_common::plan::{Header, Presentation, Screen};
 
+use crate::extension::Extension;
 use crate::format::{self, Shows};
 use crate::view::{View, view};
 
@@ -31,12 +33,24 @@ pub fn run(program: &str, arguments: &[OsString]) -> anyhow::Result<()> {
     let Some((job, flags)) = command_line(program).parse::<ViewFlags>(arguments)? else {
         return Ok(());
     };
-    // A cluster's output holds its job, which then stands beneath the flags.
-    let copy = flags.results.first().map(|folder| folder.join(JOB_COPY));
-    match copy.filter(|copy| job.file.is_none() && copy.is_file()) {
-        Some(copy) => run(program, &[arguments, &["--job".into(), copy.into()]].concat()),
+    // The job that a result holds stands beneath the flags.
+    match flags.results.first().filter(|_| job.file.is_none()).and_then(|it| stored_job(it)) {
+        Some(stored) => {
+            let options = arguments.iter().take_while(|word| *word != "--").count();
+            let (options, rest) = arguments.split_at(options);
+            run(program, &[options, &["--job".into(), stored], rest].concat())
+        }
         None => Ok(show(&job, flags)?),
     }
+}
+
+/// What `--job` takes for the job in a cluster's output, or in a file of Parquet.
+fn stored_job(result: &Path) -> Option<OsString> {
+    let copy = result.join(JOB_COPY);
+    if copy.is_file() {
+        return Some(copy.into());
+    }
+    (Extension::installed()?.job_in)(result).map(|text| arguments::inline(&text).into())
 }
 
 fn show(job: &JobOptions, flags: ViewFlags) -> Result<()> {
@@ -54,6 +68,7 @@ fn show(job: &JobOptions, flags: ViewFlags) -> Result<()> {
             Header::WherePossible
         },
         tree: flags.tree(),
+        job: job.presentation.job.clone(),
         screen: if file.is_some() { Screen::default() } else { terminal::screen() },
         ..Presentation::default()
     };

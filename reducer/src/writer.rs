@@ -62,7 +62,7 @@ impl<'a> ResultWriter<'a> {
         context: &'a Context,
     ) -> Result<Self> {
         let mut renderer = (format::find(presentation)?.open)(&shape, presentation)?;
-        renderer.spill_to(&context.temp_dir);
+        renderer.settle_in(context);
         Ok(Self { shape, renderer, output, context, header: Header::Unknown.into() })
     }
 

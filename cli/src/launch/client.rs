@@ -7,8 +7,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
-use pathroll_common::input::{BlockReader, Sample, files};
 use tempfile::{NamedTempFile, TempPath};
+
+use super::files::{ClusterFiles, check_shell, first_lines, is_compressed};
 
 /// Where distributions keep the streaming jar, from their home.
 const JAR_FOLDERS: [&str; 6] = [
@@ -26,49 +27,19 @@ pub struct Hadoop {
     options: Vec<String>,
 }
 
-/// A line of `hadoop fs -ls`.
-#[derive(Debug)]
-pub struct Listed {
-    pub path: String,
-    pub size: u64,
-    pub modified: String,
-    pub is_folder: bool,
-}
-
-impl Listed {
-    /// Some file systems leave out owner and group, so the date is the landmark.
-    fn parse(line: &str) -> Option<Self> {
-        let is_time = |window: &[u8]| {
-            window
-                .iter()
-                .zip(b" 0000-00-00 00:00 ")
-                .all(|(byte, shape)| byte == shape || (*shape == b'0' && byte.is_ascii_digit()))
-        };
-        let at = line.as_bytes().windows(18).position(is_time)?;
-        let size = line[..at].rsplit(' ').next()?.parse().ok()?;
-        Some(Self {
-            path: line[at + 18..].to_owned(),
-            size,
-            modified: line[at..at + 18].to_owned(),
-            is_folder: line.starts_with('d'),
-        })
-    }
-
-    pub fn is_hidden(&self) -> bool {
-        self.path.rsplit('/').next().is_some_and(|name| files::is_hidden(name.as_bytes()))
-    }
+/// A program in the installation that a variable names, or else on `PATH`.
+pub fn find_program(name: &str, home: &str) -> Result<PathBuf> {
+    let installed = env::var_os(home).map(|home| Path::new(&home).join("bin"));
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut places = installed.into_iter().chain(env::split_paths(&path)).map(|it| it.join(name));
+    places
+        .find(|program| program.is_file())
+        .with_context(|| format!("cannot find {name}; set {home}, or put it on PATH"))
 }
 
 impl Hadoop {
     pub fn find(options: Vec<String>) -> Result<Self> {
-        let home = env::var_os("HADOOP_HOME").map(|home| Path::new(&home).join("bin"));
-        let path = env::var_os("PATH").unwrap_or_default();
-        let mut places =
-            home.into_iter().chain(env::split_paths(&path)).map(|folder| folder.join("hadoop"));
-        let program = places
-            .find(|program| program.is_file())
-            .context("cannot find hadoop; set HADOOP_HOME, or put it on PATH")?;
-        Ok(Self { program, options })
+        Ok(Self { program: find_program("hadoop", "HADOOP_HOME")?, options })
     }
 
     pub fn streaming_jar(&self) -> Result<PathBuf> {
@@ -136,47 +107,17 @@ impl Hadoop {
         command.args(self.fs_arguments(arguments));
         command
     }
+}
 
-    /// Runs `hadoop fs`, and returns what it printed.
-    pub fn fs(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+impl ClusterFiles for Hadoop {
+    fn fs(&self, arguments: &[&str]) -> Result<Vec<u8>> {
         let output = self.fs_command(arguments).output();
         let output = output.with_context(|| format!("cannot run {}", self.program.display()))?;
-        let (errors, prefix) = (output.stderr.to_str_lossy(), format!("{}: ", &arguments[0][1..]));
-        let complaints: Vec<_> =
-            errors.lines().filter_map(|line| line.strip_prefix(&prefix)).collect();
-        ensure!(complaints.is_empty(), "{}", complaints.join("; "));
-        let start: Vec<_> = errors.lines().take(5).collect();
-        ensure!(output.status.success(), "hadoop fs {} failed: {}", arguments[0], start.join("; "));
+        check_shell(arguments[0], output.status.success(), &output.stderr.to_str_lossy())?;
         Ok(output.stdout)
     }
 
-    /// All that is in or under `paths`.
-    pub fn list(&self, paths: &[String]) -> Result<Vec<Listed>> {
-        let arguments: Vec<_> =
-            ["-ls", "-R"].into_iter().chain(paths.iter().map(String::as_str)).collect();
-        Ok(self.fs(&arguments)?.to_str_lossy().lines().filter_map(Listed::parse).collect())
-    }
-
-    /// As [`Hadoop::list`], for a path that need not exist.
-    pub fn list_if_there(&self, path: &str) -> Result<Option<Vec<Listed>>> {
-        match self.list(&[path.to_owned()]) {
-            Err(error) if error.to_string().ends_with("No such file or directory") => Ok(None),
-            listed => listed.map(Some),
-        }
-    }
-
-    /// What patterns match themselves, without all that is under it.
-    pub fn matches(&self, patterns: &[&str]) -> Result<Vec<Listed>> {
-        Ok(self
-            .fs(&[&["-ls", "-d"], patterns].concat())?
-            .to_str_lossy()
-            .lines()
-            .filter_map(Listed::parse)
-            .collect())
-    }
-
-    /// Writes a small file.
-    pub fn put(&self, path: &str, text: &str) -> Result<()> {
+    fn put(&self, path: &str, text: &str) -> Result<()> {
         let mut command = self.fs_command(&["-put", "-f", "-", path]);
         let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         child.stdin.take().context("no pipe")?.write_all(text.as_bytes())?;
@@ -184,8 +125,7 @@ impl Hadoop {
         Ok(())
     }
 
-    /// Copies a file to this machine, for as long as what is returned lasts.
-    pub fn fetch(&self, pattern: &str) -> Result<TempPath> {
+    fn fetch(&self, pattern: &str) -> Result<TempPath> {
         let (copy, name) =
             NamedTempFile::new().context("cannot make a file in TMPDIR")?.into_parts();
         let status =
@@ -194,30 +134,20 @@ impl Hadoop {
         Ok(name)
     }
 
-    /// The first whole lines of a file, as tasks get them. Those go by its suffix alone, whereas
-    /// `-text` would also unpack what it knows by content.
-    pub fn head(&self, pattern: &str) -> Result<Vec<u8>> {
+    /// Tasks go by a file's suffix alone, whereas `-text` would also unpack what it knows by content.
+    fn head(&self, pattern: &str) -> Result<Vec<u8>> {
         let action = if is_compressed(pattern) { "-text" } else { "-cat" };
         let mut child = self
             .fs_command(&[action, pattern])
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()?;
-        let mut reader = BlockReader::new(Box::new(child.stdout.take().context("no pipe")?), 0);
-        let head = reader.peek(Sample::BYTES)?.to_vec();
-        if !reader.has_ended() {
-            drop(reader);
+        let (head, is_all) = first_lines(child.stdout.take().context("no pipe")?)?;
+        if !is_all {
             child.kill().and_then(|()| child.wait())?;
         } else if !child.wait()?.success() {
             bail!("cannot read {pattern}; hadoop fs {action} says why");
         }
         Ok(head)
     }
-}
-
-/// Whether Hadoop has a codec for a file's suffix.
-pub fn is_compressed(path: &str) -> bool {
-    [".gz", ".bz2", ".zst", ".deflate", ".lz4", ".snappy", ".lzo"]
-        .iter()
-        .any(|suffix| path.to_lowercase().ends_with(suffix))
 }

@@ -11,18 +11,17 @@ use clap::{CommandFactory, Parser};
 use pathroll_command::arguments::{self, CommandLine};
 use pathroll_command::exit::note;
 use pathroll_command::task::literally;
-use pathroll_command::{JobKind, JobOptions, terminal};
+use pathroll_command::{JobOptions, terminal};
+use pathroll_common::bail_usage;
 use pathroll_common::input::files::JOB_COPY;
 use pathroll_common::output::Output;
-use pathroll_common::{bail_usage, data_error};
-use pathroll_mapper::source::Needs;
-use pathroll_mapper::source::inventory::{self, Delivery};
 
 use super::client::Hadoop;
-use super::pin::pin;
+use super::files::ClusterFiles;
+use super::preflight::{self, Cleared, Destination, refuse_existing};
 use super::replacement::{MARK_SUCCESS, Replacement};
 use super::shipment::Shipment;
-use super::survey::{Survey, refuse_overlap, survey, volume};
+use super::survey::volume;
 use super::tasks::{self, ClusterFlags, ERRORS, INPUT_FORMAT, Volume};
 
 const ABOUT: &str = "\
@@ -54,7 +53,11 @@ const GENERIC_OPTIONS: [&str; 6] =
 const JOB_FAILED: i32 = 1;
 
 pub fn command_line(name: &str) -> CommandLine {
-    tasks::command_line(Arguments::command(), name, "--input URI... --output URI")
+    tasks::command_line(
+        Arguments::command(),
+        name,
+        "--input URI... --output URI [-- -D name=value ...]",
+    )
 }
 
 /// Runs the launcher that is called by this `name`.
@@ -63,19 +66,8 @@ pub fn run(name: &str, arguments: &[OsString]) -> Result<()> {
     tasks::with_format(&job, || submit(job.clone(), own))
 }
 
-fn submit(
-    mut job: JobOptions,
-    Arguments { mut cluster, overwrite, dry_run }: Arguments,
-) -> Result<()> {
-    let output = cluster.output.trim_end_matches('/').to_owned();
-    let (folder, name) = output.rsplit_once('/').unwrap_or((".", &output));
-    if matches!(name, "" | "." | "..")
-        || folder.ends_with(":/")
-        || output.starts_with('-')
-        || output.contains("${")
-    {
-        bail_usage!("--output '{}' cannot be the folder of a result", cluster.output);
-    }
+fn submit(job: JobOptions, Arguments { mut cluster, overwrite, dry_run }: Arguments) -> Result<()> {
+    let destination = Destination::new(&cluster.output, overwrite)?;
     let (defined, others) = cluster.user_options()?;
     let (generic, streaming) = sort_options(others)?;
     if overwrite && streaming.iter().any(|word| word.trim_start_matches('-') == "background") {
@@ -84,46 +76,15 @@ fn submit(
     let defined = defined.into_iter().map(|(name, value)| format!("-D{name}={value}"));
     let hadoop = Hadoop::find(generic.iter().cloned().chain(defined).collect())?;
     let jar = hadoop.streaming_jar()?;
-    let mut delivery = Delivery::default();
-    if job.plan.scan().is_some_and(|scan| inventory::are_manifests(&scan.reading, &cluster.input)) {
-        let read =
-            |name: &str| hadoop.fs(&["-cat", name]).map_err(|error| data_error!("{error:#}"));
-        delivery = Delivery::read(&cluster.input, read)?;
-        cluster.input = delivery.files.iter().map(|file| file.name.clone()).collect();
-        job = job.amended(|settings| match &delivery.columns {
-            Some(columns) => {
-                settings.remove("manifest");
-                settings.set("columns", columns.as_str());
-            }
-            // Either columnar format will do here, since a file's own bytes decide.
-            None => settings.set("input-format", "parquet"),
-        })?;
-    }
 
     // Otherwise Hadoop's own check serves, which saves a JVM.
-    let checked_output = (overwrite || dry_run).then_some(output.as_str());
-    let survey = survey(&hadoop, &cluster.input, checked_output)?;
-    if job.kind == JobKind::Merge {
-        survey.refuse_unfinished(&cluster.input)?;
-    }
-    survey.check_sizes(&delivery)?;
-    let Survey { files, old_output, sample, copy, .. } = survey;
-    match &old_output {
-        Some(_) if !overwrite => return refuse_existing(&output),
-        Some(old) => refuse_overlap(old, &files, &output)?,
-        None => {}
-    }
-    if let Some(now) = job
-        .plan
-        .scan()
-        .and_then(|scan| scan.now)
-        .filter(|_| Needs::of(&job.plan).is_ok_and(|it| it.reads_clock))
-    {
-        job = job.amended(|settings| settings.set("now", now.to_string()))?;
-    }
-    let job = pin(&job, (&sample, copy.as_deref()), &mut cluster)?;
-    let replacement = old_output.map(|_| Replacement::of(&output));
-    let target = replacement.as_ref().map_or(&output, |replacement| &replacement.new);
+    let checked = (overwrite || dry_run).then_some(&destination);
+    let Cleared { job, inputs, files, dealing, replaces } =
+        preflight::clear(&hadoop, job, &cluster.input, checked)?;
+    cluster.input = inputs;
+    cluster.dealing |= dealing;
+    let replacement = replaces.then(|| Replacement::of(&destination.folder));
+    let target = replacement.as_ref().map_or(&destination.folder, |it| &it.new);
 
     let mut submit = vec!["jar".to_owned(), jar.display().to_string()];
     submit.extend(generic);
@@ -148,7 +109,7 @@ fn submit(
     let ended = thread::scope(|scope| run_aloud(&hadoop, &submit, || _ = scope.spawn(leave_copy)))
         .context("cannot run hadoop")?;
     if ended.status.success() && ended.has_no_good_record && ended.has_bad_records {
-        hadoop.fs(&["-rm", "-r", "-f", "-skipTrash", &literally(target)])?;
+        hadoop.discard(&literally(target))?;
         bail!("every record is bad; see pathroll inspect for how the input is read");
     }
     if !ended.status.success() {
@@ -193,10 +154,6 @@ fn run_aloud(hadoop: &Hadoop, arguments: &[String], on_submission: impl Fn()) ->
         let _ = io::stderr().write_all(&[&line[..], b"\n"].concat());
     }
     Ok(Ended { status: child.wait()?, ..ended })
-}
-
-fn refuse_existing(output: &str) -> Result<()> {
-    bail_usage!("{output} exists; name another --output, or give --overwrite")
 }
 
 /// Where this run's tasks leave their messages, and no earlier run's did.
@@ -248,7 +205,7 @@ fn streaming_arguments(
     }
     cluster.input.iter().for_each(|input| push("-input", &protect_commas(input)));
     push("-output", output);
-    let (mapper, reducing) = tasks::commands(job, &arguments::inline(&job.settings));
+    let (mapper, reducing) = tasks::commands(job, &arguments::inline(&job.settings.to_string()));
     push("-mapper", &mapper);
     if let Some([combiner, reducer]) = reducing {
         push("-combiner", &combiner);
@@ -292,7 +249,7 @@ fn explain_failure(hadoop: &Hadoop, output: &str, ended: &Ended) -> Result<()> {
     if ended.status.code().is_none() || (!has_failed && messages.is_empty()) {
         bail!("hadoop could not run the job ({}); see its messages above", ended.status);
     }
-    if let Err(error) = hadoop.fs(&["-rm", "-r", "-f", "-skipTrash", output]) {
+    if let Err(error) = hadoop.discard(output) {
         note(format_args!("cannot remove the incomplete output: {error}"));
     }
     match pathroll_common::input::lines(&messages).next() {

@@ -49,7 +49,11 @@ struct Arguments {
 }
 
 pub fn command_line(name: &str) -> CommandLine {
-    tasks::command_line(Arguments::command(), name, "--app DIR --input URI... --output URI")
+    tasks::command_line(
+        Arguments::command(),
+        name,
+        "--app DIR --input URI... --output URI [-- -D name=value ...]",
+    )
 }
 
 /// Runs the launcher that is called by this `name`.
@@ -73,7 +77,9 @@ fn prepare(mut job: JobOptions, mut arguments: Arguments) -> Result<()> {
         );
     }
     if let Some(file) = &arguments.sample {
-        job = pin(&job, (&sample(file)?, Some(file)), cluster)?;
+        let (pinned, dealing) = pin(&job, &sample(file)?, Some(file))?;
+        job = pinned;
+        cluster.dealing |= dealing;
     } else if let Some(column) = unnamed_column(&job) {
         bail_usage!(
             "a task sees no header, so no column is named '{column}'; give --sample or --columns"

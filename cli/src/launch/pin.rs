@@ -14,25 +14,26 @@ use pathroll_common::plan::{TupleFields, delimiter_name};
 use pathroll_mapper::source::{self, Columns, Needs, Pinned, PinnedForm};
 use pathroll_mapper::{Mapper, PinnedLayout};
 
-use super::tasks::ClusterFlags;
+use super::tasks::Dealing;
 
-/// The job with its layout pinned. The cluster's flags then say how files may be dealt out to tasks.
-/// For Parquet and ORC, `copy` is the whole sampled file.
+/// The job with its layout pinned, and how files may be dealt out to its tasks. For Parquet and ORC,
+/// `copy` is the whole sampled file.
 pub fn pin(
     job: &JobOptions,
-    (sample, copy): (&Sample, Option<&Path>),
-    cluster: &mut ClusterFlags,
-) -> Result<JobOptions> {
+    sample: &Sample,
+    copy: Option<&Path>,
+) -> Result<(JobOptions, Dealing)> {
     let Some(scan) = job.plan.scan() else {
         binary::refuse(&sample.text, None).map_err(|error| error.in_file(&sample.name))?;
-        return job.merge_plan()?.schema(sample).map(|_| job.clone());
+        return job.merge_plan()?.schema(sample).map(|_| (job.clone(), Dealing::default()));
     };
     let Pinned { columns, form } = source::pin(scan, Needs::of(&job.plan)?, sample, copy)?;
     Mapper::check(&job.plan, &columns).map_err(|error| error.in_file(&sample.name))?;
-    cluster.keeps_files_apart |= !columns.folders.is_empty();
-    match form {
+    let mut dealing =
+        Dealing { whole_files: false, keeps_files_apart: !columns.folders.is_empty() };
+    let job = match form {
         PinnedForm::Delimited(layout) => {
-            cluster.whole_files |= layout.has_long_records;
+            dealing.whole_files = layout.has_long_records;
             job.amended(|settings| write_down(&layout, &columns, settings))
         }
         PinnedForm::Named(format) if job.kind == JobKind::Expand => {
@@ -43,7 +44,8 @@ pub fn pin(
             settings.set("input-format", format.to_string());
             settings.set("header-line", to_text(&bstr::join([JOIN], &columns.names)));
         }),
-    }
+    }?;
+    Ok((job, dealing))
 }
 
 fn write_down(

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use pathroll_command::task::literally;
 use pathroll_common::input::files::SUCCESS;
 
-use super::client::Hadoop;
+use super::files::ClusterFiles;
 
 /// The setting that makes Hadoop write [`SUCCESS`]. Some clusters have it off.
 pub const MARK_SUCCESS: &str = "mapreduce.fileoutputcommitter.marksuccessfuljobs";
@@ -45,9 +45,9 @@ impl Replacement {
 
     /// Puts the new output in place, if it is whole. Streaming's exit code does not prove that: it
     /// is also 0 when it has only printed its help.
-    pub fn complete(&self, hadoop: &Hadoop) -> Result<()> {
+    pub fn complete(&self, cluster: &dyn ClusterFiles) -> Result<()> {
         let Self { output, new, old } = self;
-        let run = |step: &[String; 3]| hadoop.fs(&step.each_ref().map(String::as_str)).map(drop);
+        let run = |step: &[String; 3]| cluster.fs(&step.each_ref().map(String::as_str)).map(drop);
         let [check, move_aside, move_in, remove] = &self.steps();
         run(check).ok().with_context(|| {
             format!("hadoop ended without a finished result in {new}, so {output} stays as it was")
@@ -56,7 +56,7 @@ impl Replacement {
             || format!("the result is whole in {new}, but cannot take the place of {output}");
         run(move_aside).with_context(stranded)?;
         if let Err(error) = run(move_in) {
-            let restored = hadoop.fs(&["-mv", &literally(old), &literally(output)]);
+            let restored = cluster.fs(&["-mv", &literally(old), &literally(output)]);
             restored.with_context(|| format!("{}, which is now {old}", stranded()))?;
             return Err(error.context(stranded()));
         }

@@ -12,7 +12,7 @@ use pathroll_common::plan::InputFormat;
 use pathroll_mapper::source::inventory::Delivery;
 use tempfile::TempPath;
 
-use super::client::{Hadoop, Listed, is_compressed};
+use super::files::{ClusterFiles, Listed, is_compressed};
 use super::tasks::Volume;
 
 /// What the launcher has learned.
@@ -28,19 +28,24 @@ pub struct Survey {
     pub copy: Option<TempPath>,
 }
 
-/// Each question starts a JVM, so all are asked at once, and the first input is read in case it is
+/// Each question may start a JVM, so all are asked at once, and the first input is read in case it is
 /// a file.
-pub fn survey(hadoop: &Hadoop, inputs: &[String], output: Option<&str>) -> Result<Survey> {
+pub fn survey(
+    cluster: &dyn ClusterFiles,
+    inputs: &[String],
+    output: Option<&str>,
+) -> Result<Survey> {
     let first = inputs.first().context("the manifest lists no files")?;
     let patterns: Vec<_> =
         inputs.iter().filter(|input| literally(input) != **input).map(String::as_str).collect();
     let (listed, matched, old_output, head) = thread::scope(|scope| {
         let old_output = scope
-            .spawn(|| output.map_or(Ok(None), |output| hadoop.list_if_there(&literally(output))));
-        let matched = scope
-            .spawn(|| if patterns.is_empty() { Ok(Vec::new()) } else { hadoop.matches(&patterns) });
-        let head = scope.spawn(|| patterns.is_empty().then(|| hadoop.head(first).ok()).flatten());
-        let listed = hadoop.list(inputs);
+            .spawn(|| output.map_or(Ok(None), |output| cluster.list_if_there(&literally(output))));
+        let matched = scope.spawn(|| {
+            if patterns.is_empty() { Ok(Vec::new()) } else { cluster.matches(&patterns) }
+        });
+        let head = scope.spawn(|| patterns.is_empty().then(|| cluster.head(first).ok()).flatten());
+        let listed = cluster.list(inputs);
         (
             listed,
             matched.join().expect("no panic"),
@@ -61,11 +66,11 @@ pub fn survey(hadoop: &Hadoop, inputs: &[String], output: Option<&str>) -> Resul
             file.path
         );
     }
-    let sample = sample(hadoop, &files, (first, head))?;
+    let sample = sample(cluster, &files, (first, head))?;
     // ORC may go on as text does, and then only its end tells.
     let may_be_columnar =
         sample.text.starts_with(b"ORC") || InputFormat::of_content(&sample.text, &[]).is_some();
-    let copy = may_be_columnar.then(|| hadoop.fetch(&literally(&sample.name)));
+    let copy = may_be_columnar.then(|| cluster.fetch(&literally(&sample.name)));
     Ok(Survey { files, hidden, old_output: old_output?, sample, copy: copy.transpose()? })
 }
 
@@ -83,7 +88,7 @@ fn part_hidden(mut listed: Vec<Listed>, matched: &[Listed]) -> (Vec<Listed>, Vec
 
 /// The first lines of the first files. Those of one file may be `known` already.
 fn sample(
-    hadoop: &Hadoop,
+    cluster: &dyn ClusterFiles,
     files: &[Listed],
     mut known: (&String, Option<Vec<u8>>),
 ) -> Result<Sample> {
@@ -97,7 +102,7 @@ fn sample(
         sample.extend(
             0,
             file.path.clone(),
-            &head.map_or_else(|| hadoop.head(&literally(&file.path)), Ok)?,
+            &head.map_or_else(|| cluster.head(&literally(&file.path)), Ok)?,
         );
         if sample.is_enough() {
             return Ok(sample);

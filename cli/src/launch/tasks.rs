@@ -40,15 +40,30 @@ pub struct ClusterFlags {
     /// The number of reducers [default: one for every 2 GiB of input, under Oozie 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub reducers: Option<u32>,
+    #[command(flatten)]
+    pub dealing: Dealing,
+    /// Hadoop's own options, such as -D name=value, which win over ours
+    #[arg(last = true, value_name = "HADOOP OPTION")]
+    pub hadoop: Vec<String>,
+}
+
+/// How files may be dealt out to tasks.
+#[derive(Args, Clone, Copy, Default)]
+#[command(about = None, long_about = None)]
+pub struct Dealing {
     /// Give no file to two tasks, because quoted fields hold line ends
     #[arg(long)]
     pub whole_files: bool,
     /// Give no task two files, because it has to know the name of the one that it reads
     #[arg(skip)]
     pub keeps_files_apart: bool,
-    /// Hadoop's own options, such as -D name=value, which win over ours
-    #[arg(last = true, value_name = "HADOOP OPTION")]
-    pub hadoop: Vec<String>,
+}
+
+impl std::ops::BitOrAssign for Dealing {
+    fn bitor_assign(&mut self, other: Self) {
+        self.whole_files |= other.whole_files;
+        self.keeps_files_apart |= other.keeps_files_apart;
+    }
 }
 
 /// Hadoop's settings by name, in order.
@@ -117,6 +132,7 @@ impl ClusterFlags {
         // No block is smaller than this, so combining cuts no such file.
         let may_cut =
             volume.is_none_or(|volume| volume.largest > 1 << 20) || chooses_splits || limits_splits;
+        let Dealing { whole_files, keeps_files_apart } = self.dealing;
         let format = job.plan.scan().and_then(|scan| scan.reading.format);
         if format.is_some_and(InputFormat::is_columnar) {
             // A task fetches its file by name. Hadoop still looks for lines in it: these two make it
@@ -124,9 +140,9 @@ impl ClusterFlags {
             set(MIN_SPLIT, &i64::MAX);
             set("textinputformat.record.delimiter", &"%~");
             set("mapreduce.input.linerecordreader.line.maxlength", &1);
-        } else if self.whole_files && (may_cut || self.keeps_files_apart) {
+        } else if whole_files && (may_cut || keeps_files_apart) {
             set(MIN_SPLIT, &i64::MAX);
-        } else if !self.keeps_files_apart && (limits_splits || (are_many && !chooses_splits)) {
+        } else if !keeps_files_apart && (limits_splits || (are_many && !chooses_splits)) {
             set(INPUT_FORMAT, &"org.apache.hadoop.mapred.lib.CombineTextInputFormat");
             set(MAX_SPLIT, &split);
         } else if !chooses_splits {
@@ -191,7 +207,7 @@ pub fn command_line(command: Command, name: &str, operands: &str) -> CommandLine
     let command = command
         .name(name.replace(' ', "-"))
         .about(about.unwrap_or_default())
-        .override_usage(format!("{name} [JOB] [OPTIONS] {operands} [-- -D name=value ...]"));
+        .override_usage(format!("{name} [JOB] [OPTIONS] {operands}"));
     CommandLine::new(command, format::names(|format| format.comes_in_parts))
 }
 
@@ -199,7 +215,7 @@ pub fn command_line(command: Command, name: &str, operands: &str) -> CommandLine
 /// tasks cannot tell the user.
 pub fn with_format(job: &JobOptions, launch: impl FnOnce() -> Result<()>) -> Result<()> {
     if job.settings.is_on("null") {
-        bail_usage!("Hadoop gives its tasks lines, so --null works only on one machine");
+        bail_usage!("a cluster gives its tasks lines, so --null works only on one machine");
     }
     format::check_parts(&job.presentation)?;
     let command = format::check(&job.plan, &job.presentation)?;

@@ -18,4 +18,4 @@ pub use ledger::{BlockOutcome, EXAMPLES, LineFault, Place};
 pub use lines::{lines, whole_lines};
 pub use pool::Pool;
 pub use sample::Sample;
-pub use text::Input;
+pub use text::{Converter, Input};

@@ -147,7 +147,9 @@ impl<'a, Reader> Pool<'a, Reader> {
         }
         for fault in examples {
             let (name, error) = (self.name(fault.file), data_error!("skipped: {}", fault.error));
-            observer.note(&PlacedFault { error, ..fault }.into_error().in_file(name).to_string());
+            observer.record_skipped(
+                &PlacedFault { error, ..fault }.into_error().in_file(name).to_string(),
+            );
         }
         if skipped > 0 {
             let plural = if skipped == 1 { "" } else { "s" };

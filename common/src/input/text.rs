@@ -1,7 +1,7 @@
 //! Hands out blocks of whole lines to any number of threads.
 
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::blocks::{Block, BlockReader, Cut};
@@ -14,17 +14,21 @@ use super::{binary, files, null_ended};
 use crate::context::{Context, Observer};
 use crate::error::{IoResultExt, Result};
 
+/// Opens a file as text if it has some other format, and else returns `None`.
+pub type Converter = fn(&Path) -> io::Result<Option<files::TextStream>>;
+
 /// The files of text that a job reads.
 pub struct Input<'a> {
     pool: Pool<'a, BlockReader>,
     delimiter: Option<u8>,
     null_ends: bool,
+    converter: Option<Converter>,
 }
 
 impl<'a> Input<'a> {
     /// The input from these files, as [`files::list`] gives them.
     pub fn new(files: Vec<PathBuf>, context: &'a Context) -> Self {
-        Self { pool: Pool::new(files, context), delimiter: None, null_ends: false }
+        Self { pool: Pool::new(files, context), delimiter: None, null_ends: false, converter: None }
     }
 
     /// Lets the text have this byte between its fields, even if it is a control byte.
@@ -35,6 +39,11 @@ impl<'a> Input<'a> {
     /// Says whether NUL ends its records. If so, they come as [`null_ended`] makes lines of them.
     pub fn with_null_ends(self, null_ends: bool) -> Self {
         Self { null_ends, ..self }
+    }
+
+    /// Lets it have files of a format that is not text.
+    pub fn with_converter(self, converter: Option<Converter>) -> Self {
+        Self { converter, ..self }
     }
 
     /// The files, in the order in which they are read.
@@ -48,6 +57,9 @@ impl<'a> Input<'a> {
 
     fn open(&self, file: usize) -> io::Result<BlockReader> {
         let name = &self.files()[file];
+        if let Some(text) = self.converter.map_or(Ok(None), |convert| convert(name))? {
+            return Ok(BlockReader::new(text, file));
+        }
         let stored = files::open(name)?;
         let bytes = if stored.metadata().is_ok_and(|about| about.is_file() && about.len() == 0) {
             Box::new(stored)

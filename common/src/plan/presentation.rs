@@ -15,6 +15,8 @@ pub struct Presentation {
     pub positions: Positions,
     /// What a tree shows.
     pub tree: TreeOptions,
+    /// The text of the job file, for the formats that hold it.
+    pub job: Option<String>,
     /// Where a tree is shown.
     pub screen: Screen,
     /// Hadoop writes the opening brace of each JSON line, in place of its first tab.

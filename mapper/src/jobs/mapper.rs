@@ -17,6 +17,9 @@ use super::{combine, expand, merge, threads, uncombined};
 use crate::extract::Extractor;
 use crate::source::{self, Columns, Needs, Source};
 
+/// What to say of a job whose filters have dropped every record.
+pub const NOTHING_KEPT: &str = "no record is left after --where, --under and --min-depth";
+
 /// How far the mapper combines its records before it writes them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Combining {
@@ -144,9 +147,7 @@ impl<'a> Mapper<'a> {
             (0, _, 1..) => {
                 bail_data!("every record is bad; see pathroll inspect for how the input is read")
             }
-            (1.., 0, _) => {
-                observer.note("no record is left after --where, --under and --min-depth");
-            }
+            (1.., 0, _) => observer.note(NOTHING_KEPT),
             _ => {}
         }
         Ok(())

@@ -9,4 +9,4 @@ mod uncombined;
 
 mod mapper;
 
-pub use mapper::{Combining, Mapper};
+pub use mapper::{Combining, Mapper, NOTHING_KEPT};

@@ -28,7 +28,7 @@ use pathroll_common::input::files;
 use pathroll_common::plan::Scan;
 
 pub use crate::value::{Fault, ValueKind, number::NumberStyle};
-pub use columnar::columnar_format;
+pub use columnar::{WholeFile, columnar_format};
 pub use columns::Columns;
 pub use needs::{FolderColumn, Needs};
 pub use pinned::{Pinned, PinnedForm, pin};

@@ -26,6 +26,12 @@ impl Fault {
     pub fn doubt(message: String) -> Self {
         Self::Doubt(pathroll_common::data_error!("{message}"))
     }
+
+    /// The error, where nothing can excuse it.
+    pub fn into_error(self) -> Error {
+        let (Self::BadRecord(error) | Self::Doubt(error) | Self::Failure(error)) = self;
+        error
+    }
 }
 
 impl From<Error> for Fault {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use bstr::ByteSlice;
+use pathroll_common::context::Context;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::{IoResultExt, Result};
 use pathroll_common::escape::{JOIN, quote_key, shown};
@@ -99,7 +100,8 @@ fn cannot_wait() -> String {
 }
 
 impl Renderer for Folded {
-    fn spill_to(&mut self, folder: &Path) {
+    fn settle_in(&mut self, context: &Context) {
+        let folder = &context.temp_dir;
         (self.folder, self.deepest) = (folder.to_owned(), Deepest::new(0, folder).into());
     }
 

@@ -21,10 +21,13 @@ use pathroll_common::plan::{Plan, Presentation};
 use pathroll_common::result::Shape;
 use pathroll_common::{bail_usage, suggest};
 
-pub use renderer::{Format, Renderer, Shows};
+use crate::extension::Extension;
 
-/// Every format. The first is the default.
-pub static FORMATS: &[&Format] = &[
+pub use renderer::{Format, Renderer, Shows};
+pub use tsv::TSV;
+
+/// The formats that every program has. The first is the default.
+static FORMATS: &[&Format] = &[
     &tsv::TSV,
     &csv::CSV,
     &jsonl::JSONL,
@@ -36,24 +39,36 @@ pub static FORMATS: &[&Format] = &[
 ];
 
 /// The suffixes of formats that we do not write. TSV under such a name would mislead.
-const OTHER_SUFFIXES: [&str; 12] =
-    ["parquet", "orc", "avro", "json", "xlsx", "xls", "ods", "xml", "xz", "zip", "lz4", "snappy"];
+const OTHER_SUFFIXES: [&str; 11] =
+    ["orc", "avro", "json", "xlsx", "xls", "ods", "xml", "xz", "zip", "lz4", "snappy"];
+
+fn all() -> impl Iterator<Item = &'static Format> {
+    FORMATS.iter().copied().chain(Extension::installed().map(|extension| extension.format))
+}
+
+/// Fails for the one format that this program may lack.
+fn refuse_parquet(name: &str) -> Result<()> {
+    if name == "parquet" {
+        bail_usage!(
+            "pathroll-reducer writes no Parquet; run 'pathroll view -o NAME.parquet' on its result"
+        );
+    }
+    Ok(())
+}
 
 /// The names of the formats that pass a test.
 pub fn names(test: impl Fn(&Format) -> bool) -> Vec<&'static str> {
-    FORMATS.iter().filter(|format| test(format)).map(|format| format.name).collect()
+    all().filter(|format| test(format)).map(|format| format.name).collect()
 }
 
 /// The format that a presentation asks for.
 pub fn find(presentation: &Presentation) -> Result<&'static Format> {
     let name = presentation.format.as_deref().unwrap_or(FORMATS[0].name);
-    match FORMATS.iter().find(|format| format.name == name) {
-        Some(format) => Ok(format),
-        None => bail_usage!(
-            "there is no --format '{name}'; {}",
-            suggest::choices(name, names(|_| true))
-        ),
+    if let Some(format) = all().find(|format| format.name == name) {
+        return Ok(format);
     }
+    refuse_parquet(name)?;
+    bail_usage!("there is no --format '{name}'; {}", suggest::choices(name, names(|_| true)))
 }
 
 /// The name of the format that a file's suffix stands for, behind that of any compression.
@@ -61,17 +76,19 @@ pub fn of_file(file: &Path) -> Result<Option<String>> {
     let plain =
         file.file_stem().filter(|_| Compression::of(file).is_some()).map_or(file, Path::new);
     let suffix = plain.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let format = FORMATS.iter().find(|format| format.suffixes.contains(&suffix.as_str()));
-    if format.is_none() && OTHER_SUFFIXES.contains(&suffix.as_str()) {
-        let ours: Vec<_> =
-            FORMATS.iter().filter_map(|format| format.suffixes.first().copied()).collect();
+    if let Some(format) = all().find(|format| format.suffixes.contains(&suffix.as_str())) {
+        return Ok(Some(format.name.to_owned()));
+    }
+    refuse_parquet(&suffix)?;
+    if OTHER_SUFFIXES.contains(&suffix.as_str()) {
+        let ours: Vec<_> = all().filter_map(|format| format.suffixes.first().copied()).collect();
         bail_usage!(
             "--output {}: pathroll does not write .{suffix} files; end the name in .{}, or give --format",
             file.display(),
             ours.join(", .")
         );
     }
-    Ok(format.map(|format| format.name.to_owned()))
+    Ok(None)
 }
 
 /// Checks a presentation before any input is read, and returns any command that loads the

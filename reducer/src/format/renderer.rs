@@ -1,7 +1,6 @@
 //! What a format has to implement.
 
-use std::path::Path;
-
+use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::output::Output;
 use pathroll_common::parallel::Spool;
@@ -43,8 +42,8 @@ pub trait Renderer: Sync {
     /// Appends what stands before the rows. It is given the first rows, if there are any.
     fn header(&self, _first: Option<&ResultRows>, _out: &mut Vec<u8>) {}
 
-    /// Tells it of the folder for what does not fit in memory, before it gets any rows.
-    fn spill_to(&mut self, _folder: &Path) {}
+    /// Tells it of the threads and the disk that it may use, before it gets any rows.
+    fn settle_in(&mut self, _context: &Context) {}
 
     /// Appends some rows. Threads call this side by side, and their bytes are written in order.
     fn render(&self, rows: &ResultRows, out: &mut Spool) -> Result<()>;

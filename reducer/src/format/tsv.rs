@@ -8,6 +8,7 @@ use pathroll_common::result::{ResultKind, ResultRows, Shape};
 use super::map::PositionMap;
 use super::renderer::{Format, Renderer, Shows};
 
+/// The default format.
 pub static TSV: Format = Format {
     name: "tsv",
     suffixes: &["tsv"],

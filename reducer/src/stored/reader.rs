@@ -16,6 +16,7 @@ use pathroll_common::result::{DESCENDANTS, ResultRows, SCOPES, Shape, change};
 use super::extent::Extent;
 use super::fields::{Field, Syntax, cell};
 use super::infer::{self, StoredLayout, is_header};
+use crate::extension::Extension;
 
 /// A stored result that is open.
 pub struct StoredResult<'a> {
@@ -35,7 +36,8 @@ impl<'a> StoredResult<'a> {
         max_depth: Option<usize>,
         context: &'a Context,
     ) -> Result<Self> {
-        let input = Input::new(files, context);
+        let as_tsv = Extension::installed().map(|extension| extension.as_tsv);
+        let input = Input::new(files, context).with_converter(as_tsv);
         let sample = input.sample()?;
         let layout =
             infer::layout(&sample.text, job).map_err(|error| error.in_file(&sample.name))?;

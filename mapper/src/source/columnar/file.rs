@@ -18,6 +18,11 @@ pub trait ColumnarFile: Send + Sync {
 
     /// Starts to read some columns of one such part.
     fn read(&self, group: usize, columns: &[&Leaf]) -> Result<Batches>;
+
+    /// What its writer has noted under this key.
+    fn note(&self, _key: &str) -> Option<String> {
+        None
+    }
 }
 
 /// The rows of one part of a file, some thousands at a time.

@@ -13,6 +13,8 @@ mod table;
 
 mod batch;
 mod source;
+mod whole;
 
 pub use source::open;
 pub use table::columnar_format;
+pub use whole::WholeFile;

@@ -82,6 +82,11 @@ impl ColumnarFile for ParquetFile {
         self.footer.metadata().row_groups().iter().map(|group| group.num_rows() as u64).collect()
     }
 
+    fn note(&self, key: &str) -> Option<String> {
+        let notes = self.footer.metadata().file_metadata().key_value_metadata()?;
+        notes.iter().find(|note| note.key == key)?.value.clone()
+    }
+
     fn read(&self, group: usize, columns: &[&Leaf]) -> Result<Batches> {
         let (stored, about) =
             (self.footer.parquet_schema(), self.footer.metadata().row_group(group));

@@ -62,7 +62,7 @@ pub fn open<'a>(request: &Request<'a>) -> Result<Option<Box<dyn Source + 'a>>> {
     }
 }
 
-fn max_page(context: &Context, columns: usize) -> u64 {
+pub fn max_page(context: &Context, columns: usize) -> u64 {
     Budget { memory: context.memory, threads: context.threads }.page(columns) as u64
 }
 

@@ -2,6 +2,7 @@
 
 mod keys;
 mod record;
+mod template;
 
 mod batch;
 mod source;

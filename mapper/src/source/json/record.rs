@@ -7,6 +7,7 @@ use pathroll_common::path::PathRules;
 use pathroll_common::simd::Padded;
 
 use super::keys::WantedKeys;
+use super::template::{Found, Template, Usage};
 use crate::value::Fault;
 
 /// What a value was in its line.
@@ -48,18 +49,45 @@ impl From<JiterError> for Flaw {
     }
 }
 
-/// Fills the cells of a record from its line. Texts that the line does not spell go to the `arena`.
-#[inline]
-pub fn read<'a>(
-    line: Padded<'a>,
-    (keys, paths): (&WantedKeys, &PathRules),
+/// After a line has given a template, so many that do not fit it have to pass before the next does.
+const MISFITS: u32 = 16;
+
+/// Reads some lines that all lie in one buffer.
+pub struct RecordReader<'a> {
+    keys: &'a WantedKeys,
+    paths: &'a PathRules,
+    /// Holds the texts that the lines do not spell.
     arena: &'a Bump,
-    cells: &mut [JsonCell<'a>],
-) -> Result<(), Fault> {
-    let json = Jiter::new(line.bytes()).with_allow_inf_nan();
-    Parser { json, line, paths, arena, cells }
-        .record(keys)
-        .map_err(|flaw| complain(line.bytes(), &flaw))
+    template: Template<'a>,
+    misfits: u32,
+    found: Vec<Found>,
+}
+
+impl<'a> RecordReader<'a> {
+    pub fn new(keys: &'a WantedKeys, paths: &'a PathRules, arena: &'a Bump) -> Self {
+        Self { keys, paths, arena, template: Template::default(), misfits: 0, found: Vec::new() }
+    }
+
+    /// Fills the cells of a record from its line.
+    #[inline(always)]
+    pub fn read(&mut self, line: Padded<'a>, cells: &mut [JsonCell<'a>]) -> Result<(), Fault> {
+        self.template.read(line, cells).map_or_else(|| self.parse(line, cells), Ok)
+    }
+
+    #[inline(never)]
+    fn parse(&mut self, line: Padded<'a>, cells: &mut [JsonCell<'a>]) -> Result<(), Fault> {
+        cells.fill(JsonCell::default());
+        self.found.clear();
+        let (json, found) = (Jiter::new(line.bytes()).with_allow_inf_nan(), &mut self.found);
+        let mut parser = Parser { json, line, paths: self.paths, arena: self.arena, cells, found };
+        parser.record(self.keys).map_err(|flaw| complain(line.bytes(), &flaw))?;
+        // A template knows nothing of an object that is wanted both whole and in its parts.
+        if self.misfits % MISFITS == 0 && cells.iter().all(|cell| cell.kind != JsonKind::Nested) {
+            self.template = Template::new(line, &self.found);
+        }
+        self.misfits += 1;
+        Ok(())
+    }
 }
 
 #[cold]
@@ -83,6 +111,7 @@ struct Parser<'a, 'r> {
     paths: &'r PathRules,
     arena: &'a Bump,
     cells: &'r mut [JsonCell<'a>],
+    found: &'r mut Vec<Found>,
 }
 
 impl<'a> Parser<'a, '_> {
@@ -99,19 +128,26 @@ impl<'a> Parser<'a, '_> {
         let mut next = self.json.known_object()?.map(|key| keys.find(key));
         while let Some(wanted) = next {
             let peek = self.json.peek()?;
-            match wanted.map(|key| (key.slot, &key.inner)) {
-                Some((slot, inner)) if peek == Peek::Object && !inner.is_empty() => {
-                    let start = self.json.current_index();
-                    self.object(inner)?;
-                    slot.map_or(Ok(()), |slot| {
+            let start = self.json.current_index();
+            match wanted {
+                Some(key) if peek == Peek::Object && !key.inner.is_empty() => {
+                    self.object(&key.inner)?;
+                    key.slot.map_or(Ok(()), |slot| {
                         self.set(slot, self.since(start, JsonKind::Nested))
                     })?;
                 }
-                Some((Some(slot), _)) => {
-                    let cell = self.value(peek)?;
-                    self.set(slot, cell)?;
+                _ => {
+                    let usage = wanted
+                        .map_or(Usage::Nothing, |key| key.slot.map_or(Usage::Inner, Usage::Slot));
+                    match usage {
+                        Usage::Slot(slot) => {
+                            let cell = self.value(peek)?;
+                            self.set(slot, cell)?
+                        }
+                        _ => self.skip(peek)?,
+                    }
+                    self.found.push(Found { start, end: self.json.current_index(), usage });
                 }
-                _ => self.skip(peek)?,
             }
             next = self.json.next_key()?.map(|key| keys.find(key));
         }
@@ -160,7 +196,7 @@ impl<'a> Parser<'a, '_> {
         let quoted = self.since(start, JsonKind::Text).text;
         let mut text = quoted.slice(1, quoted.len() - 1);
         if text.places_of(*b"\\").next().is_some() {
-            text = self.keep(Jiter::new(quoted.bytes()).next_str()?.as_bytes());
+            text = self.keep(&unescaped(text.bytes())?);
         }
         Ok(JsonCell { text, kind: JsonKind::Text })
     }
@@ -169,7 +205,7 @@ impl<'a> Parser<'a, '_> {
         let whole = self.since(start, JsonKind::Nested);
         let Ok(items) = strings(whole.text.bytes()) else { return whole };
         let mut path = Vec::new();
-        self.paths.join_segments(items.iter().map(String::as_bytes), &mut path);
+        self.paths.join_segments(items.iter().map(Vec::as_slice), &mut path);
         JsonCell { text: self.keep(&path), kind: JsonKind::List }
     }
 
@@ -179,15 +215,27 @@ impl<'a> Parser<'a, '_> {
 }
 
 /// The items of an array, if all are strings. `null` is an empty one.
-fn strings(array: &[u8]) -> Result<Vec<String>, JiterError> {
+fn strings(array: &[u8]) -> Result<Vec<Vec<u8>>, JiterError> {
     let (mut json, mut items) = (Jiter::new(array), Vec::new());
     let mut next = json.next_array()?;
     while let Some(peek) = next {
         items.push(match peek {
-            Peek::Null => json.known_null().map(|()| String::new())?,
-            _ => json.next_str()?.to_owned(),
+            Peek::Null => json.known_null().map(|()| Vec::new())?,
+            _ => unescaped(json.next_bytes()?)?,
         });
         next = json.array_step()?;
     }
     Ok(items)
+}
+
+/// What a string stands for, without its quotes. Servers log bytes that are not UTF-8 as they are, and
+/// the parser would refuse those.
+fn unescaped(text: &[u8]) -> Result<Vec<u8>, JiterError> {
+    let mut bytes = Vec::with_capacity(text.len());
+    for chunk in text.utf8_chunks() {
+        let quoted = ["\"", chunk.valid(), "\""].concat();
+        bytes.extend_from_slice(Jiter::new(quoted.as_bytes()).next_str()?.as_bytes());
+        bytes.extend_from_slice(chunk.invalid());
+    }
+    Ok(bytes)
 }

@@ -14,7 +14,7 @@ use pathroll_common::{bail_data, bail_usage};
 
 use super::batch::JsonBatch;
 use super::keys::{self, WantedKeys};
-use super::record::{self, JsonCell};
+use super::record::{JsonCell, RecordReader};
 use crate::source::columns::Columns;
 use crate::source::delimited::preset;
 use crate::source::named;
@@ -79,7 +79,7 @@ fn first_records(sample: &[u8], columns: &Columns, paths: &PathRules) -> Vec<Vec
     let (keys, arena) = (WantedKeys::new(columns.names.iter().map(Vec::as_slice)), Bump::new());
     let record = |line: &[u8]| {
         let mut cells = vec![JsonCell::default(); columns.names.len()];
-        record::read(line.into(), (&keys, paths), &arena, &mut cells).ok()?;
+        RecordReader::new(&keys, paths, &arena).read(line.into(), &mut cells).ok()?;
         Some(cells.iter().map(|cell| cell.text.bytes().to_vec()).collect())
     };
     lines(sample).filter_map(record).take(BATCH).collect()
@@ -167,6 +167,7 @@ impl Chunk for JsonChunk<'_> {
         let (mut triage, mut unread, arena) =
             (Triage::new(reading.skip_bad), lines(text.bytes()), Bump::new());
         let (mut cells, mut line_numbers) = (Vec::new(), Vec::new());
+        let mut reader = RecordReader::new(keys, paths, &arena);
         while !triage.has_ended() {
             // A batch ends early, before a line that is no record.
             let mut misfit = None;
@@ -182,7 +183,7 @@ impl Chunk for JsonChunk<'_> {
                 }
                 let first = cells.len();
                 cells.resize(first + used.len(), JsonCell::default());
-                match record::read(within(text, line), (keys, paths), &arena, &mut cells[first..]) {
+                match reader.read(within(text, line), &mut cells[first..]) {
                     Ok(()) => line_numbers.push(triage.outcome.lines - 1),
                     Err(fault) => misfit = Some((triage.outcome.lines - 1, fault)),
                 }
