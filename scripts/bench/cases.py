@@ -20,6 +20,8 @@ def texts(names: str) -> str:
     return ", ".join(f"{name} String" for name in names.split())
 
 
+NAMED = "--count --sum amount"
+INVENTORY = (("count", "*"), ("sum", "size"), ("sum", "0"), ("sum", "0"), ("mean", "size"))
 VISITS = "client String, path String, amount Int64"
 
 CASES = {
@@ -79,7 +81,7 @@ CASES = {
         5 * M,
         "--preset s3-inventory --columns Bucket,Key,Size,Modified,ETag,Class",
         Rollup(
-            (("count", "*"), ("sum", "size"), ("sum", "0"), ("sum", "0"), ("mean", "size")),
+            INVENTORY,
             f"{texts('bucket name')}, size Int64, {texts('modified etag class')}",
             path=Sql(
                 f"'/' || url_decode({parent('name').duckdb})",
@@ -97,6 +99,23 @@ CASES = {
             + texts(" ".join(f"c{number}" for number in range(24))),
             "\t",
             Sql("url_decode(stem)", "decodeURLComponent(stem)"),
+        ),
+    ),
+    **{
+        shape: Case(shape, millions * M, NAMED)
+        for shape, millions in {"parquet-hot": 20, "parquet-wide": 10, "parquet-files": 5, "orc-files": 5}.items()
+    },
+    "json-hot": Case("json-hot", 20 * M, NAMED),
+    "json-files": Case("json-files", 5 * M, NAMED),
+    "json-log": Case("json-log", 5 * M, NAMED, Rollup(columns="path String, amount Int64")),
+    "parquet-inventory": Case(
+        "parquet-inventory",
+        5 * M,
+        "--preset s3-inventory",
+        Rollup(
+            INVENTORY,
+            "key String, size Int64",
+            path=Sql(f"'/' || {parent('key').duckdb}", f"'/' || {parent('key').clickhouse}"),
         ),
     ),
     "folded": Case(

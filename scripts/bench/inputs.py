@@ -1,5 +1,6 @@
 """Seeded inputs. Unless it says otherwise, each has the columns id, path and amount."""
 
+import json
 import random
 import shutil
 import subprocess
@@ -10,9 +11,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from pyarrow import orc, parquet
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 BATCH = 1_000_000
+# By the first word of a shape's name.
+SUFFIXES = {"gzip": ".csv.gz", "inventory": ".csv.gz", "parquet": ".parquet", "orc": ".orc", "json": ".jsonl"}
+OLDEST = pl.CompatLevel.oldest()
 ID, PATH, AMOUNT = pl.col("id"), pl.col("path"), pl.col("amount")
 
 
@@ -25,7 +30,8 @@ class Input:
     def make(self) -> str:
         """Writes the file or folder unless it is there, and returns its name."""
         name = Path(f"{self.shape}-{self.records}-{self.seed}")
-        name = name.with_suffix(".csv.gz" if self.shape in ("gzip", "inventory") else ".csv")
+        stored = self.shape.split("-")[0]
+        name = name.with_suffix(SUFFIXES.get(stored, ".csv"))
         if not name.exists():
             unfinished = Path("unfinished")
             shutil.rmtree(unfinished, ignore_errors=True)
@@ -83,6 +89,30 @@ def csv(batches: Callable[[Input], Iterator[pl.DataFrame]], *columns: pl.Expr, *
             for batch in batches(source):
                 chosen = batch.select(column.alias(str(at)) for at, column in enumerate(columns))
                 (chosen if columns else batch).write_csv(file, include_header=False, **form)
+
+    return write
+
+
+def named(form: str, batches: Callable[[Input], Iterator[pl.DataFrame]], **columns: pl.Expr) -> Shape:
+    """A format whose columns have names, with the defaults of pyarrow or of Polars."""
+
+    def write(source: Input, name: Path) -> None:
+        frame = pl.concat(batch.select(**columns) if columns else batch for batch in batches(source))
+        if form == "json":
+            frame.write_ndjson(name)
+        else:
+            {"parquet": parquet, "orc": orc}[form].write_table(frame.to_arrow(compat_level=OLDEST), name)
+
+    return write
+
+
+def delivery(shape: Shape) -> Shape:
+    """An inventory of one file, with its manifest."""
+
+    def write(source: Input, name: Path) -> None:
+        name.mkdir()
+        shape(source, name / "0.parquet")
+        (name / "manifest.json").write_text(json.dumps({"fileFormat": "Parquet", "files": [{"key": "0.parquet"}]}))
 
     return write
 
@@ -176,6 +206,27 @@ SHAPES: dict[str, Shape] = {
         *(moment("%F"), moment("%T"), pl.lit("LAX1"), AMOUNT, CLIENT, *constant("GET", "cdn.example.org")),
         *(PATH.str.replace("_", "%20"), STATUS, *constant("-", "Mozilla/5.0%20(X11)", *["-", "Hit"] * 11)),
         separator="\t",
+    ),
+    **{
+        f"{form}-{shape.__name__}": named(form, shape)
+        for form in ("parquet", "orc", "json")
+        for shape in (Input.hot, Input.wide, Input.files)
+    },
+    "json-log": named(
+        "json",
+        Input.hot,
+        **dict(time=moment("%FT%T+00:00"), client=CLIENT, user=pl.lit(""), method=pl.lit("GET"), path=PATH),
+        **dict(query=pl.lit("q=1"), status=STATUS, amount=AMOUNT, seconds=scattered(9_000) / 1_000),
+        **dict(host=pl.lit("www.example.org"), protocol=pl.lit("HTTP/1.1"), request=ID.hash().cast(pl.String)),
+        **dict(referrer=pl.lit("https://example.org/"), agent=pl.lit(AGENT[5:-1]), upstream=pl.lit("10.0.0.7:80")),
+    ),
+    "parquet-inventory": delivery(
+        named(
+            "parquet",
+            Input.files,
+            **dict(bucket=pl.lit("bucket"), key=PATH.str.slice(1), size=AMOUNT, e_tag=ID.hash().cast(pl.String)),
+            **dict(last_modified_date=pl.from_epoch(1_704_067_200 + ID), storage_class=pl.lit("STANDARD")),
+        )
     ),
     "folded": csv(Input.hot, PATH.str.slice(1).str.replace_all("/", ";"), AMOUNT, separator=" "),
     "ledger": csv(lambda source: source.batches(source.tree(2_000), zipf=True), moment("%F"), PATH, MONEY),

@@ -7,8 +7,9 @@ from hadoop import hadoop
 from inputs import Input
 from local import engines, parts, release
 from scaling import growth, large, lists, threads
+from spark import spark
 
-BENCHMARKS = {run.__name__: run for run in (engines, threads, growth, large, lists, parts, release, hadoop)}
+BENCHMARKS = {run.__name__: run for run in (engines, threads, growth, large, lists, parts, release, hadoop, spark)}
 
 
 def main() -> None:

@@ -2,8 +2,9 @@
 # Runs a command beside HDFS and YARN: with-cluster.sh COMMAND [ARGUMENT]...
 #
 # Both live in namespaces of their own. The network there has only loopback, and when the command
-# or this script ends, the kernel ends every daemon. The command finds hadoop, hdfs, pig, oozie and
-# hbase on PATH, and a scratch folder in RIG.
+# or this script ends, the kernel ends every daemon. The command finds hadoop, hdfs, pig, oozie,
+# hbase, spark-submit and spark-sql on PATH, and a scratch folder in RIG. With RIG_DAEMONS=none, HDFS
+# and YARN do not start.
 set -euo pipefail
 here=$(dirname -- "$(readlink -f -- "$0")")
 
@@ -17,6 +18,11 @@ if [[ $$ != 1 ]]; then
       cp "$here/$part/pom.xml" "$JARS/$part"
     fi
   done
+  if ! cmp -s "$here/spark-requirements.txt" "$JARS/spark/requirements.txt"; then
+    python3 -m venv --clear "$JARS/spark"
+    "$JARS/spark/bin/pip" install --quiet --requirement "$here/spark-requirements.txt" >&2
+    cp "$here/spark-requirements.txt" "$JARS/spark/requirements.txt"
+  fi
   export RIG
   RIG=$(mktemp -d)
   trap 'rm -rf "$RIG"' EXIT
@@ -32,6 +38,10 @@ export JAVA_HOME HADOOP_HOME=$RIG/home PATH=$RIG/home/bin:$PATH LC_ALL=C.UTF-8
 JAVA_HOME=$("$here/jdk.sh")
 PATH=$JAVA_HOME/bin:$PATH
 unset HADOOP_STREAMING_JAR HADOOP_CONF_DIR
+export SPARK_HOME SPARK_LOCAL_IP=127.0.0.1 PYSPARK_PYTHON=$JARS/spark/bin/python
+SPARK_HOME=$(echo "$JARS"/spark/lib/python*/site-packages/pyspark)
+PATH=$SPARK_HOME/bin:$PATH
+[[ ${RIG_DAEMONS:-} != none ]] || exec "$@"
 
 # Laid out as a distribution is, so that run-hadoop.sh has to find the streaming jar.
 mkdir -p "$HADOOP_HOME"/{bin,etc,share/hadoop/tools/lib}
