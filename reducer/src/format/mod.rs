@@ -50,7 +50,7 @@ fn all() -> impl Iterator<Item = &'static Format> {
 fn refuse_parquet(name: &str) -> Result<()> {
     if name == "parquet" {
         bail_usage!(
-            "pathroll-reducer writes no Parquet; run 'pathroll view -o NAME.parquet' on its result"
+            "only pathroll writes Parquet; run 'pathroll view -o NAME.parquet' on this result"
         );
     }
     Ok(())

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use arrow_array::cast::AsArray;
 use arrow_array::downcast_integer_array;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, GenericByteArray, GenericByteViewArray, RecordBatch};
+use arrow_array::{Array, ArrayRef, BinaryViewArray, GenericByteArray, RecordBatch};
 use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer};
 use arrow_schema::{DataType, TimeUnit};
 use bumpalo::Bump;
@@ -61,7 +61,7 @@ impl Column {
     /// Finds its dictionary, which is the `last` one if the rows before had the same buffer.
     pub fn find_dictionary(&mut self, last: &mut Option<Dictionary>) {
         static DICTIONARIES: AtomicU64 = AtomicU64::new(0);
-        let Some([buffer]) = self.array.as_string_view_opt().map(|it| it.data_buffers()) else {
+        let Some([buffer]) = self.array.as_binary_view_opt().map(|it| it.data_buffers()) else {
             return;
         };
         last.take_if(|last| !last.buffer.ptr_eq(buffer));
@@ -77,7 +77,7 @@ impl Column {
     pub fn codes(&self, wanted: &[usize]) -> Option<Codes> {
         let Dictionary { buffer, serial } = self.dictionary.as_ref()?;
         let (views, mut codes) =
-            (self.array.as_string_view().views(), Vec::with_capacity(wanted.len()));
+            (self.array.as_binary_view().views(), Vec::with_capacity(wanted.len()));
         self.each(wanted, u32::MAX, &mut codes, |row| {
             let (len, start) = (views[row] as u32, (views[row] >> 96) as u32);
             if len > INLINE as u32 { start / INLINE as u32 } else { u32::MAX }
@@ -123,7 +123,6 @@ impl Column {
             Padded::from(&*arena.alloc_slice_copy(&text))
         };
         match array.data_type() {
-            DataType::Utf8View => self.viewed(array.as_string_view(), wanted, &mut texts),
             DataType::BinaryView => self.viewed(array.as_binary_view(), wanted, &mut texts),
             DataType::Utf8 => self.joined(array.as_string::<i32>(), wanted, &mut texts),
             DataType::Binary => self.joined(array.as_binary::<i32>(), wanted, &mut texts),
@@ -165,7 +164,7 @@ impl Column {
     #[inline(always)]
     fn viewed<'a>(
         &self,
-        array: &'a GenericByteViewArray<impl ByteViewType>,
+        array: &'a BinaryViewArray,
         wanted: &[usize],
         out: &mut Vec<Padded<'a>>,
     ) {

@@ -9,10 +9,12 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
+use parquet::basic::ConvertedType::{ENUM, JSON, UTF8};
 use parquet::basic::Type;
 use parquet::errors::ParquetError;
+use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::{ChunkReader, Length};
-use parquet::schema::types::SchemaDescriptor;
+use parquet::schema::types::{SchemaDescriptor, Type as Column, TypePtr};
 use pathroll_common::error::Result;
 use pathroll_common::{bail_data, data_error};
 
@@ -39,7 +41,11 @@ impl ParquetFile {
         // The types that its writer had in memory, such as dictionaries, make no difference to us.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
         let unchecked = Pages { file: file.clone(), max_page: u64::MAX, refused: Arc::default() };
-        let plain = ArrowReaderMetadata::load(&unchecked, options.clone()).map_err(unreadable)?;
+        let plain = ParquetMetaDataReader::new()
+            .parse_and_finish(&unchecked)
+            .and_then(with_bytes_for_strings)
+            .and_then(|footer| ArrowReaderMetadata::try_new(footer.into(), options.clone()))
+            .map_err(unreadable)?;
         let fields = plain.schema().fields().iter();
         let fields = fields.map(|field| as_wanted(field, &[], plain.parquet_schema()));
         let options = options.with_schema(Schema::new(fields.collect::<Vec<_>>()).into());
@@ -53,6 +59,34 @@ impl ParquetFile {
     }
 }
 
+/// A footer in which no column claims to be UTF-8. The library would check that, and Spark and Hive
+/// write any bytes into strings.
+fn with_bytes_for_strings(footer: ParquetMetaData) -> Result<ParquetMetaData, ParquetError> {
+    fn plain(column: &TypePtr) -> Result<TypePtr, ParquetError> {
+        let about = column.get_basic_info();
+        let is_string = matches!(about.converted_type(), UTF8 | JSON | ENUM);
+        let rebuilt = if column.is_group() {
+            let fields = column.get_fields().iter().map(plain).collect::<Result<_, _>>()?;
+            let group = Column::group_type_builder(about.name())
+                .with_converted_type(about.converted_type())
+                .with_logical_type(about.logical_type_ref().cloned())
+                .with_fields(fields);
+            if about.has_repetition() { group.with_repetition(about.repetition()) } else { group }.build()
+        } else if is_string {
+            let bytes = Column::primitive_type_builder(about.name(), Type::BYTE_ARRAY);
+            bytes.with_repetition(about.repetition()).build()
+        } else {
+            return Ok(column.clone());
+        };
+        rebuilt.map(Arc::new)
+    }
+    let about = footer.file_metadata();
+    let schema = SchemaDescriptor::new(plain(&about.schema_descr().root_schema_ptr())?);
+    let notes = about.key_value_metadata().cloned();
+    let about = FileMetaData::new(about.version(), about.num_rows(), None, notes, schema.into(), None);
+    Ok(ParquetMetaData::new(about, footer.into_builder().take_row_groups()))
+}
+
 /// A field with the type that we want it in. Views spare the copy of each string; and the old form
 /// of time that Spark and Hive write would overflow as nanoseconds, after the year 2262.
 fn as_wanted(field: &Field, above: &[String], stored: &SchemaDescriptor) -> FieldRef {
@@ -62,7 +96,6 @@ fn as_wanted(field: &Field, above: &[String], stored: &SchemaDescriptor) -> Fiel
         columns.any(|it| it.physical_type() == Type::INT96 && it.path().parts() == steps)
     };
     let data_type = match field.data_type() {
-        DataType::Utf8 => DataType::Utf8View,
         DataType::Binary => DataType::BinaryView,
         DataType::Timestamp(..) if is_int96() => DataType::Timestamp(TimeUnit::Microsecond, None),
         DataType::Struct(inner) => {

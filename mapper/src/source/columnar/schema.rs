@@ -52,7 +52,7 @@ impl Class {
         use DataType::*;
         Some(match data_type {
             Null => Self::Nothing,
-            Utf8 | Utf8View | Binary | BinaryView | FixedSizeBinary(_) => Self::Text,
+            Utf8 | Binary | BinaryView | FixedSizeBinary(_) => Self::Text,
             Float32 | Float64 | Decimal128(..) | Decimal256(..) => Self::Numbers,
             _ if data_type.is_integer() => Self::Numbers,
             Boolean => Self::Booleans,
