@@ -25,7 +25,7 @@ build() (
   trap 'rm -f "$note"' EXIT
   trap 'exit 1' HUP INT TERM
   # With the folders, whose times tell of new files. The note is read as code, so names are plain.
-  echo "sources='$(find Cargo.* cli command common mapper reducer view ! -path '*[!A-Za-z0-9_./-]*')'" >"$note"
+  echo "sources='$(find Cargo.* cli command common evaluator mapper reducer view ! -path '*[!A-Za-z0-9_./-]*')'" >"$note"
   chmod +r "$note"
   cargo build "$form" --release --locked --target "$host" --target-dir target \
     -p pathroll -p pathroll-mapper -p pathroll-reducer >&2 </dev/null

@@ -16,8 +16,9 @@ use pathroll_common::context::Context;
 use pathroll_common::escape::{printable, quote, to_text};
 use pathroll_common::input::{Input, Sample, files};
 use pathroll_common::output::Output;
+use pathroll_evaluator::columns::Columns;
 use pathroll_mapper::Mapper;
-use pathroll_mapper::source::{Columns, Description};
+use pathroll_mapper::source::Description;
 use unicode_width::UnicodeWidthStr;
 
 const ABOUT: &str = "\

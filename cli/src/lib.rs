@@ -37,7 +37,7 @@ pub use pathroll_common::error::{Error, ErrorKind, Result};
 pub use pathroll_common::output::{Output, OutputFile, Stream};
 pub use pathroll_common::plan::{self, Plan, Presentation};
 pub use pathroll_mapper::Mapper;
-use pathroll_reducer::{format, write_result};
+use pathroll_reducer::write_result;
 
 /// Adds Parquet to the formats of results. The other functions here call this themselves.
 pub fn install_parquet() {
@@ -59,7 +59,7 @@ impl Job {
         let JobOptions { plan, presentation, .. } =
             JobOptions::new(Settings::of_file(text)?, Settings::default())?;
         install_parquet();
-        format::check(&plan, &presentation)?;
+        pathroll_reducer::check(&plan, &presentation)?;
         Ok(Self { plan, presentation })
     }
 }

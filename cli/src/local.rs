@@ -103,14 +103,17 @@ fn execute(
     mut presentation: Presentation,
     may_draw: bool,
 ) -> Result<()> {
-    format::check(&job.plan, &presentation)?;
+    pathroll_reducer::check(&job.plan, &presentation)?;
     let output = terminal::open_output(own.output_file())?;
-    output.refuse_to_replace(&[&own.files[..], job.file.as_slice()].concat())?;
+    output.refuse_to_replace(&[&own.files[..], job.file.as_slice(), &job.side_files()].concat())?;
     // Only expand prints while it reads, which would garble the progress bar.
     let context = job.context(!(presentation.screen.is_terminal && job.kind == JobKind::Expand));
     let mapper = Mapper::open(&job.plan, &own.files, &context)?;
 
-    let draws = may_draw && !presentation.partial && can_draw(&mapper);
+    let draws = may_draw
+        && !presentation.partial
+        && !presentation.refinement.is_flat()
+        && can_draw(&mapper);
     if draws {
         presentation.format = Some("terminal".to_owned());
     }

@@ -33,6 +33,8 @@ pub struct CommandLine {
     pub formats: Vec<&'static str>,
     /// Whether its help lists the job options.
     pub shows_job_options: bool,
+    /// Those that it lists in any case.
+    pub also_shown: &'static [&'static str],
     /// Makes its subcommands, which a shell completes too.
     pub subcommands: fn() -> Vec<CommandLine>,
 }
@@ -40,7 +42,7 @@ pub struct CommandLine {
 impl CommandLine {
     /// A command line with no subcommands, whose help lists the job options.
     pub fn new(command: Command, formats: Vec<&'static str>) -> Self {
-        Self { command, formats, shows_job_options: true, subcommands: Vec::new }
+        Self { command, formats, shows_job_options: true, also_shown: &[], subcommands: Vec::new }
     }
 
     /// Reads the arguments after the program's name, of which the first may name the job. Returns
@@ -106,7 +108,10 @@ impl CommandLine {
             let is_minor = section.heading == PATHS.heading
                 && matches!(job, Some(JobKind::Rank | JobKind::Merge));
             for option in section.options.iter().filter(|option| !self.is_own(option.name)) {
-                let is_shown = shows(option.jobs, option.prominence) && !(is_brief && is_minor);
+                let is_minor =
+                    is_minor || (option.name == "ascending" && job == Some(JobKind::Rollup));
+                let is_shown = shows(option.jobs, option.prominence) && !(is_brief && is_minor)
+                    || self.also_shown.contains(&option.name);
                 let heading = (!is_brief).then_some(section.heading);
                 command = command.arg(self.flag(option).hide(!is_shown).help_heading(heading));
             }
@@ -130,9 +135,18 @@ impl CommandLine {
     /// Values are checked when they are lowered, so that flags and job files get one message.
     fn flag(&self, option: &JobOption) -> Arg {
         let flag = Arg::new(option.name).long(option.name).help(option.help);
-        let is_free_text =
-            ["delimiter", "separator", "comment", "title", "header-line", "under", "key-prefix"]
-                .contains(&option.name);
+        let is_free_text = [
+            "delimiter",
+            "separator",
+            "comment",
+            "title",
+            "header-line",
+            "under",
+            "key-prefix",
+            "regex",
+            "stop-at",
+        ]
+        .contains(&option.name);
         match option.takes {
             Takes::Nothing => flag.action(ArgAction::Count),
             _ if option.name == "format" && !self.formats.is_empty() => flag
@@ -141,6 +155,9 @@ impl CommandLine {
             Takes::OneOf(words) => {
                 flag.value_name("WORD").help(format!("{} ({})", option.help, words.join(", ")))
             }
+            Takes::Pairs(names) => (flag.value_names(names).num_args(2).allow_hyphen_values(true))
+                .action(ArgAction::Append)
+                .help(format!("{}; repeatable", option.help)),
             Takes::One(name) => flag.value_name(name).allow_hyphen_values(is_free_text),
             Takes::Many(name) => (flag.value_name(name).allow_hyphen_values(is_free_text))
                 .action(ArgAction::Append)
@@ -192,6 +209,10 @@ impl CommandLine {
                 Takes::Nothing => {}
                 _ if !matches.contains_id(name) => {}
                 Takes::Many(_) => settings.set(name, values(matches, name).collect::<Vec<_>>()),
+                Takes::Pairs(_) => {
+                    let values: Vec<_> = values(matches, name).collect();
+                    settings.set(name, values.chunks(2).map(<[_]>::to_vec).collect::<Vec<_>>())
+                }
                 _ => values(matches, name).for_each(|value| settings.set(name, value)),
             }
         }

@@ -9,8 +9,8 @@ use pathroll_common::plan::{Merge, Plan, Presentation};
 use pathroll_common::{bail_usage, suggest, usage_error};
 use strum::VariantNames;
 
-use crate::options::{self, JobKind, MEASURING, OPPOSITES, PATHS, RANK};
-use crate::settings::{JOB, MEASURES_KEY, PRESET, Settings};
+use crate::options::{self, JobKind, MEASURING, OPPOSITES, PATHS, RANK, REFINING};
+use crate::settings::{ADD, JOB, MEASURES_KEY, PRESET, Settings};
 use crate::terminal::Reporter;
 use crate::{cgroup, lower, presets, task};
 
@@ -67,9 +67,18 @@ impl JobOptions {
         if given.has("columns") {
             settings.remove("expect");
         }
+        // Another way to the path takes the place of a preset's.
+        if given.has("levels") {
+            settings.remove("path");
+        }
         settings.overlay(given);
-        refuse_flags_without_effect(kind, &flags, &settings)?;
-        Self::lower(kind, settings)
+        if settings.is_on(ADD) {
+            bail_usage!(
+                "--add joins measures to those of a preset or a job file, so it needs both"
+            );
+        }
+        let job = Self::lower(kind, settings)?;
+        refuse_flags_without_effect(kind, &flags, &job.settings).map(|()| job)
     }
 
     fn lower(kind: JobKind, settings: Settings) -> Result<Self> {
@@ -78,16 +87,17 @@ impl JobOptions {
         {
             bail_usage!("--{one} and --{other} contradict each other");
         }
-        let presentation = lower::presentation(&settings)?;
+        let presentation = lower::presentation(kind, &settings)?;
         let has_format = presentation.format.as_ref().is_some_and(|format| format != "tsv");
         if kind == JobKind::Expand
             && (presentation.partial
                 || has_format
                 || settings.has("group-by")
-                || settings.is_on("null"))
+                || settings.is_on("null")
+                || settings.has("regex"))
         {
             bail_usage!(
-                "expand writes records as they are, so it takes no --partial, --format, --group-by or --null"
+                "expand writes records as they are, so it takes no --partial, --format, --group-by, --null or --regex"
             );
         }
         Ok(Self {
@@ -106,6 +116,26 @@ impl JobOptions {
         let mut settings = self.settings.clone();
         amend(&mut settings);
         Ok(Self { file: self.file.clone(), ..Self::lower(self.kind, settings)? })
+    }
+
+    /// The files of its look-ups, and then that of its tree.
+    pub fn side_files(&self) -> Vec<PathBuf> {
+        ["lookup", "tree"]
+            .iter()
+            .flat_map(|name| self.settings.texts(name))
+            .map(Into::into)
+            .collect()
+    }
+
+    /// The same job for tasks, which find each of those files under the name that it is shipped by.
+    pub fn with_side_files(&self, names: &[String]) -> Result<Self> {
+        let (lookups, tree) = names.split_at(self.settings.texts("lookup").len());
+        self.amended(|settings| {
+            if !lookups.is_empty() {
+                settings.set("lookup", lookups.to_vec());
+            }
+            tree.iter().for_each(|tree| settings.set("tree", tree.as_str()));
+        })
     }
 
     /// The plan for what comes after this job's mapper.
@@ -149,17 +179,24 @@ fn particular_to_other_jobs(kind: JobKind) -> impl Iterator<Item = &'static str>
 fn refuse_flags_without_effect(kind: JobKind, flags: &Settings, all: &Settings) -> Result<()> {
     let lacks_path = kind == JobKind::Rank && !all.has("group-by-parent");
     let idle = options::all().find(|option| flags.has(option.name) && !option.jobs.contains(&kind));
+    let refining = REFINING.names().find(|name| flags.has(name) && *name != ADD);
+    if let Some(name) = refining.filter(|_| flags.is_on("partial")) {
+        bail_usage!("--{name} can have no effect on the lines of --partial; give it to merge");
+    } else if kind == JobKind::Rollup && flags.has("ascending") && !all.has("sort") {
+        bail_usage!("--ascending needs --sort, or the job rank as the first argument");
+    }
     match (kind, idle.map(|option| option.name)) {
         (JobKind::Merge, Some(name)) => {
             bail_usage!(
                 "merge reads stored lines, not records, so --{name} can have no effect; give it to the job that stores them"
             )
         }
-        (JobKind::Rank, Some(name)) => {
+        (JobKind::Rank, Some(name @ ("path" | "levels" | "tree"))) => {
             bail_usage!(
                 "--{name} can have no effect on rank, which takes a path by --group-by-parent"
             )
         }
+        (_, Some(name)) => bail_usage!("--{name} can have no effect on {kind}"),
         _ => match PATHS.names().find(|name| lacks_path && flags.has(name)) {
             Some(name) => {
                 bail_usage!("--{name} can have no effect on rank without --group-by-parent")

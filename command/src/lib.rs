@@ -20,6 +20,7 @@ pub mod presets;
 mod settings;
 
 mod lower;
+mod refinement;
 
 mod job;
 
@@ -28,4 +29,4 @@ pub mod view;
 
 pub use job::JobOptions;
 pub use options::JobKind;
-pub use settings::Settings;
+pub use settings::{MEASURES_KEY, Settings};

@@ -1,24 +1,26 @@
 //! Gives each option its meaning: turns settings into a plan and a presentation.
 
-use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::escape::unescaped;
-use pathroll_common::expression::Let;
-use pathroll_common::measure::COUNT;
+use pathroll_common::expression::{Expression, Let, Levels};
+use pathroll_common::measure::{COUNT, COUNT_IF};
 use pathroll_common::path::{PathOptions, PathRules};
+use pathroll_common::pattern::{Regex, compile_regex};
 use pathroll_common::plan::{
     ColumnName, DELIMITERS, Expectation, FieldOptions, Group, Header, Heading, MeasureSpec, Merge,
     Notation, PathColumn, Plan, Positions, Presentation, Quoting, Rank, RankedRows, Reading,
-    Rollup, Scan, Surplus, TupleFields,
+    Refinement, Rollup, Scan, Surplus, Totals, TreeFile, TupleFields,
 };
 use pathroll_common::time::Time;
+use pathroll_common::{bail_usage, usage_error};
 
-use crate::options::{self, JobKind};
+use crate::options::{self, JobKind, MEASURING};
+use crate::refinement::refinement;
 use crate::settings::{MEASURES_KEY, Settings};
 use crate::task;
 
 const MAX_MEASURES: usize = 256;
-const MAX_LETS: usize = 64;
+pub const MAX_LETS: usize = 64;
 const MAX_FIELDS: usize = u16::MAX as usize;
 
 pub fn plan(kind: JobKind, settings: &Settings) -> Result<Plan> {
@@ -37,7 +39,57 @@ fn rollup(settings: &Settings) -> Result<Rollup> {
     } else if measures.is_empty() {
         measures.push(MeasureSpec::bare(&COUNT));
     }
-    Ok(Rollup { scan: scan(settings, path_column(settings)?)?, measures })
+    let inclusive = settings.is_on("inclusive");
+    if inclusive && !measures.iter().any(MeasureSpec::is_sum) {
+        bail_usage!("--inclusive says what a sum holds, so it needs --sum");
+    }
+    // Moving an amount takes a record of its own, which `--count` would count and this does not.
+    for count in measures.iter_mut().filter(|it| inclusive && it.kind.code == COUNT.code) {
+        *count = MeasureSpec { kind: &COUNT_IF, alias: Some(count.name()), ..count.clone() };
+    }
+    let mut scan = scan(settings, path_column(settings)?)?;
+    add_hierarchy(settings, &mut scan)?;
+    Ok(Rollup { scan, measures, inclusive })
+}
+
+/// `--levels` and `--tree` compute a column named `path`.
+fn add_hierarchy(settings: &Settings, scan: &mut Scan) -> Result<()> {
+    let list = |name| Some(settings.texts(name).join(",")).filter(|_| settings.has(name));
+    match (list("levels"), settings.text("tree"), list("tree-columns")) {
+        (None, None, None) => return Ok(()),
+        (Some(text), None, None) if !settings.has("path") => {
+            let levels: Levels =
+                text.parse().map_err(|cause| usage_error!("--levels '{text}': {cause}"))?;
+            let mut lets =
+                vec![Let { name: ColumnName::path(), value: Expression::Levels(levels.clone()) }];
+            if scan.reading.totals == Some(Totals::Skip) {
+                let name = ColumnName::hidden("total");
+                scan.filters.insert(0, format!("`{name}` = 0").parse().expect("a valid condition"));
+                lets.insert(0, Let { name, value: Expression::IsTotal(levels.clone()) });
+            }
+            Let::insert(&mut scan.lets, &levels.columns, lets);
+        }
+        (Some(_), ..) => {
+            bail_usage!("--levels makes the path, so it takes no --path, --tree or --tree-columns")
+        }
+        (None, Some(file), Some(text)) => {
+            let columns = column_list(&text).ok().filter(|it| matches!(it.len(), 2 | 3));
+            let Some(columns) = columns else {
+                bail_usage!("--tree-columns '{text}': expected ID,PARENT or ID,PARENT,NAME")
+            };
+            let id = settings.one("path")?.unwrap_or(columns[0].clone());
+            scan.tree = Some(TreeFile { file: file.into(), columns, id });
+        }
+        (None, ..) => {
+            bail_usage!("--tree FILE and --tree-columns ID,PARENT[,NAME] need each other")
+        }
+    }
+    scan.path = PathColumn::Named(ColumnName::path());
+    Ok(())
+}
+
+fn column_list(text: &str) -> Result<Vec<ColumnName>, String> {
+    text.split(',').map(str::parse).collect()
 }
 
 fn rank(settings: &Settings) -> Result<Rank> {
@@ -49,7 +101,6 @@ fn rank(settings: &Settings) -> Result<Rank> {
     let by = settings.one("by")?;
     let greedy = settings.number("tuple-fields", 1..=MAX_FIELDS)?.map(TupleFields::Greedy);
     let usual = settings.number("usual-tuple-fields", 1..=usize::MAX)?.map(TupleFields::Exactly);
-    let list = |text: &str| text.split(',').map(str::parse).collect::<Result<Vec<_>, _>>();
     Ok(Rank {
         scan,
         rows: match settings.one("bag")? {
@@ -58,7 +109,7 @@ fn rank(settings: &Settings) -> Result<Rank> {
         },
         ascending: settings.is_on("ascending"),
         top: settings.number("top", 1..=u32::MAX)?,
-        values: settings.all_with("values", list)?.concat(),
+        values: settings.all_with("values", column_list)?.concat(),
     })
 }
 
@@ -66,24 +117,34 @@ fn rank(settings: &Settings) -> Result<Rank> {
 /// of the lines, so that a reducer needs no options.
 pub fn merge(kind: JobKind, settings: &Settings) -> Result<Merge> {
     let has_measures = settings.has(MEASURES_KEY);
+    let ascends = settings.has("ascending") && !settings.has("sort");
     let ranks = kind == JobKind::Rank
-        || (!has_measures && options::RANK.names().any(|name| settings.has(name)));
+        || (!has_measures && (ascends || options::RANK.names().any(|name| settings.has(name))));
     let (schema, scan) = if ranks {
         rank(settings).map(|rank| (rank.schema(&[]), rank.scan))?
     } else {
         rollup(settings).map(|rollup| (rollup.schema(&[]), rollup.scan))?
     };
     let Expectation { kinds, arguments, keys, .. } = Expectation::of(&schema);
-    let names_arguments = ["by", "ascending", "values"].into_iter().any(|name| settings.has(name));
+    let names_arguments = ascends || settings.has("by") || settings.has("values");
     let names_keys = scan.path != PathColumn::Absent || settings.has("group-by");
     let expected = Expectation {
         may_be_foreign: kind != JobKind::Merge,
         is_rank: kind == JobKind::Rank || (ranks && settings.has("top")),
         kinds: kinds.filter(|_| has_measures || settings.has("top")),
-        arguments: arguments.filter(|_| has_measures || names_arguments),
+        // Only the mapper reads the files of look-ups and trees, whose rows are part of that digest.
+        arguments: arguments
+            .filter(|_| (has_measures || names_arguments) && !scan.has_unread_files()),
         keys: keys.filter(|digest| names_keys && !digest.is_empty()),
     };
-    Ok(Merge { expected, groups: scan.groups, measures: settings.measures()?, paths: scan.paths })
+    let derived = settings.all::<Let>("derive")?.into_iter().map(|it| it.name).collect();
+    Ok(Merge {
+        expected,
+        groups: scan.groups,
+        measures: settings.measures()?,
+        derived,
+        paths: scan.paths,
+    })
 }
 
 fn path_column(settings: &Settings) -> Result<PathColumn> {
@@ -104,7 +165,9 @@ fn scan(settings: &Settings, path: PathColumn) -> Result<Scan> {
         reading: reading(settings)?,
         lets: settings.all("let")?,
         expected: settings.all("expect")?,
-        now: settings.one_with("now", time)?.or_else(task::now),
+        lookups: settings.texts("lookup").into_iter().map(Into::into).collect(),
+        tree: None,
+        now: now(settings)?,
         filters: settings.all("where")?,
         assumed: settings.all_with("assume", assumption)?,
         groups: settings.all("group-by")?,
@@ -163,7 +226,15 @@ fn reading(settings: &Settings) -> Result<Reading> {
         currencies: settings.all_with("currency", currency)?,
         date_format: settings.text("date-format"),
     };
+    let regex = settings.one_with("regex", line_pattern)?;
+    let idle = ["null", "input-format", "header"].into_iter().find(|name| settings.has(name));
+    if let Some(name) = idle.filter(|_| regex.is_some()) {
+        bail_usage!(
+            "--regex reads lines of text, so it takes no --{name}; skip lines with --title or --comment"
+        );
+    }
     Ok(Reading {
+        regex,
         format: settings.word("input-format")?,
         fields,
         heading,
@@ -173,6 +244,13 @@ fn reading(settings: &Settings) -> Result<Reading> {
         manifest: settings.is_on("manifest"),
         pinned: settings.is_on("pinned"),
     })
+}
+
+/// Logs hold any bytes, so a class matches one byte.
+fn line_pattern(text: &str) -> Result<Regex, String> {
+    let regex = compile_regex(text, false)?;
+    let has_names = regex.capture_names().flatten().next().is_some();
+    has_names.then_some(regex).ok_or(r"expected a named group, such as (?<path>\S+)".to_owned())
 }
 
 fn paths(settings: &Settings) -> Result<PathRules> {
@@ -185,17 +263,23 @@ fn paths(settings: &Settings) -> Result<PathRules> {
         under: settings.texts("under"),
         strip: levels("strip")?,
         parent: settings.is_on("parent"),
-        keep_empty: settings.is_on("keep-empty"),
+        keep_empty: settings.is_on("keep-empty") || settings.has("levels"),
         url: settings.is_on("url"),
         request_line: settings.is_on("request-line"),
         decode: settings.word("decode")?,
         lowercase: settings.is_on("lowercase"),
         escaped: settings.is_on("escaped"),
+        rewrites: settings.pairs("rewrite"),
+        trim: settings.is_on("trim"),
+        fold_ids: settings.is_on("fold-ids"),
+        include: settings.texts("include"),
+        exclude: settings.texts("exclude"),
+        stop_at: settings.text("stop-at"),
     })
 }
 
 /// How the result is written, as far as the options say. The programs add their own defaults.
-pub fn presentation(settings: &Settings) -> Result<Presentation> {
+pub fn presentation(kind: JobKind, settings: &Settings) -> Result<Presentation> {
     let positions = Positions {
         prefix: settings.text("key-prefix").unwrap_or_default(),
         first: settings.number("first-position", 0..=u32::MAX)?.unwrap_or(0),
@@ -210,6 +294,11 @@ pub fn presentation(settings: &Settings) -> Result<Presentation> {
             None => Header::default(),
         },
         partial: settings.is_on("partial"),
+        refinement: if MEASURING.contains(&kind) {
+            refinement(settings)?
+        } else {
+            Refinement::default()
+        },
         positions,
         job: Some(settings.to_string()),
         ..Presentation::default()
@@ -225,6 +314,10 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
             "expected one ASCII character other than a quote, or tab, comma, semicolon, pipe, space or none",
         ),
     }
+}
+
+pub fn now(settings: &Settings) -> Result<Option<Time>> {
+    Ok(settings.one_with("now", time)?.or_else(task::now))
 }
 
 fn time(text: &str) -> Result<Time, &'static str> {

@@ -2,7 +2,7 @@
 //! from this table, and `lower.rs` gives each option its meaning.
 
 use JobKind::{Expand, Merge, Rank, Rollup};
-use Takes::{Many, Nothing, One, OneOf};
+use Takes::{Many, Nothing, One, OneOf, Pairs};
 
 /// The jobs, by the words for them.
 #[derive(
@@ -38,6 +38,8 @@ pub enum Takes {
     OneOf(&'static [&'static str]),
     /// A value, and the option can be repeated.
     Many(&'static str),
+    /// Two values, and the option can be repeated.
+    Pairs([&'static str; 2]),
 }
 
 /// Which help shows an option.
@@ -91,7 +93,7 @@ impl Section {
     }
 }
 
-pub const SECTIONS: [Section; 5] = [READING, PATHS, RANK, OUTPUT, RUNNING];
+pub const SECTIONS: [Section; 7] = [READING, HIERARCHY, PATHS, RANK, REFINING, OUTPUT, RUNNING];
 
 pub fn all() -> impl Iterator<Item = &'static JobOption> {
     SECTIONS.iter().flat_map(|section| section.options)
@@ -107,6 +109,8 @@ pub const READING: Section = Section { heading: "Reading records (COL is a numbe
         "The path's column [default: the one named path, else 2, else the only one]").common(),
     option("input-format", OneOf(&["text", "jsonl", "parquet", "orc"]), RECORDS,
         "How records are stored [default: as the first file shows]"),
+    option("regex", One("RE"), &[Rollup, Rank],
+        "Each line is a record whose columns are the named groups of this regex: (?<size>\\d+)"),
     option("null", Nothing, &[Rollup, Rank],
         "NUL ends each record, as with find -print0; implies --quoting none"),
     option("delimiter", One("D"), RECORDS,
@@ -125,7 +129,9 @@ pub const READING: Section = Section { heading: "Reading records (COL is a numbe
         "Keep only the records where this holds, such as 'size > 1000'").common(),
     option("let", Many("'NAME = EXPR'"), RECORDS,
         "A computed column, such as 'cost = qty * price'"),
-    option("now", One("TIME"), RECORDS,
+    option("lookup", Many("FILE"), &[Rollup, Rank],
+        "A table whose first column matches one of the records, and whose others become theirs"),
+    option("now", One("TIME"), ALL,
         "What a condition takes for now, as in 'time > now-90d' [default: the start of the job]"),
     option("expect", Many("COND"), RECORDS,
         "A record where this does not hold is bad"),
@@ -164,6 +170,18 @@ pub const READING: Section = Section { heading: "Reading records (COL is a numbe
 ]};
 
 #[rustfmt::skip]
+pub const HIERARCHY: Section = Section { heading: "Other hierarchies", options: &[
+    option("levels", One("A,B,C"), &[Rollup],
+        "One segment from each of these columns; 2.. is all from the second on"),
+    option("tree", One("FILE"), &[Rollup],
+        "A table of parents and children; the column of --path holds its ids"),
+    option("tree-columns", One("ID,PARENT[,NAME]"), &[Rollup],
+        "The columns of that table"),
+    option("inclusive", Nothing, &[Rollup],
+        "A record's sum already holds its descendants', as in du"),
+]};
+
+#[rustfmt::skip]
 pub const PATHS: Section = Section { heading: "Paths", options: &[
     option("separator", One("S"), ALL,
         "What stands between segments [default: /]").common(),
@@ -191,14 +209,24 @@ pub const PATHS: Section = Section { heading: "Paths", options: &[
         "Undo URL encoding: in each segment, once or twice, or in the whole path with + for a space"),
     option("lowercase", Nothing, ALL,
         "Fold letter case"),
+    option("rewrite", Pairs(["REGEX", "TEXT"]), ALL,
+        "Replace in the decoded path, where $1 is a group"),
+    option("trim", Nothing, ALL,
+        "Drop the spaces around each segment"),
+    option("fold-ids", Nothing, ALL,
+        "A segment that is a number, a UUID or a long hex string becomes :id"),
+    option("include", Many("GLOB"), ALL,
+        "Keep only the subtrees that match, such as '/warehouse/*/orders'"),
+    option("exclude", Many("GLOB"), ALL,
+        "Drop the subtrees that match, such as '**/.Trash'"),
+    option("stop-at", One("REGEX"), ALL,
+        "Cut the path before the first segment that matches; = gathers partitions on their table"),
 ]};
 
 #[rustfmt::skip]
 pub const RANK: Section = Section { heading: "Ranking", options: &[
     option("by", One("COL"), &[Rank, Merge],
         "The column of numbers to rank by, largest first [default: 2]").common(),
-    option("ascending", Nothing, &[Rank, Merge],
-        "Smallest first").common(),
     option("top", One("N"), &[Rank, Merge],
         "Keep N rows of each group [default: all]").common(),
     option("group-by-parent", One("COL"), &[Rank, Merge],
@@ -222,7 +250,27 @@ pub const RANK: Section = Section { heading: "Ranking", options: &[
 ]};
 
 #[rustfmt::skip]
+pub const REFINING: Section = Section { heading: "Rows and columns (NAME is a measure's)", options: &[
+    option("add", Nothing, MEASURING,
+        "The measures given join those of the preset or the job file"),
+    option("derive", Many("'NAME = EXPR'"), MEASURING,
+        "A measure that is computed from the others, such as 'small = small_files / files'"),
+    option("having", Many("COND"), MEASURING,
+        "Keep only the rows whose totals meet this"),
+    option("sort", One("NAME"), MEASURING,
+        "A flat list by this measure's total, largest first"),
+    option("limit", One("N"), MEASURING,
+        "Keep the first N rows of --sort"),
+    option("scope", Many("WORD,..."), MEASURING,
+        "Only these columns of each measure (self, descendants, total)"),
+    option("with", Many("WORD,..."), MEASURING,
+        "More columns (depth, parent, name, share)"),
+]};
+
+#[rustfmt::skip]
 pub const OUTPUT: Section = Section { heading: "Output", options: &[
+    option("ascending", Nothing, RESULTS,
+        "Smallest first, in rank and with --sort").common(),
     option("format", One("FORMAT"), RESULTS,
         "The form of the result").common(),
     option("output-header", Nothing, ALL,

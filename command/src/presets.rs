@@ -10,8 +10,20 @@ macro_rules! presets {
 }
 
 /// Each preset's name and text.
-const PRESETS: &[(&str, &str)] =
-    presets!("hdfs-oiv", "s3-inventory", "access-log", "cloudfront", "folded", "result", "pig-bag");
+const PRESETS: &[(&str, &str)] = presets!(
+    "hdfs-oiv",
+    "hdfs-ls",
+    "s3-inventory",
+    "s3-ls",
+    "du",
+    "access-log",
+    "cloudfront",
+    "alb",
+    "w3c",
+    "folded",
+    "result",
+    "pig-bag"
+);
 
 /// The names of all presets.
 pub fn names() -> impl Iterator<Item = &'static str> {

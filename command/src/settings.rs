@@ -15,8 +15,14 @@ use crate::options::{self, OPPOSITES, Takes};
 
 /// The keys that are no flags: the list of measures, which job it is, and the preset beneath it.
 pub const MEASURES_KEY: &str = "measures";
-pub const JOB: &str = "job";
+pub(crate) const JOB: &str = "job";
 pub const PRESET: &str = "preset";
+
+/// The switch that lets measures join those of a lower layer.
+pub const ADD: &str = "add";
+
+/// The options whose values join those of a lower layer.
+const PILING: [&str; 7] = ["where", "let", "lookup", "rewrite", "exclude", "derive", "having"];
 
 /// What may follow a measure: its name and its unit.
 pub const ALIAS: &str = "as";
@@ -41,20 +47,25 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Lays `upper` over these. Its filters and computed columns add to ours; all else replaces.
-    pub(crate) fn overlay(&mut self, upper: Self) {
+    /// Lays `upper` over these. Its options replace ours, but for those that pile up.
+    pub(crate) fn overlay(&mut self, mut upper: Self) {
         for name in upper.0.keys() {
             let pairs = OPPOSITES.iter().filter(|pair| pair.contains(&name.as_str()));
             pairs.flatten().filter(|other| *other != name).for_each(|other| self.remove(other));
         }
+        // If we have no measures to add to, a lower layer may.
+        let adds = upper.is_on(ADD) && upper.has(MEASURES_KEY) && self.has(MEASURES_KEY);
+        if adds {
+            upper.remove(ADD);
+        }
         for (name, value) in upper.0 {
-            let value =
-                match self.0.get(&name).filter(|_| ["where", "let"].contains(&name.as_str())) {
-                    Some(lower) => {
-                        items(lower).iter().chain(items(&value)).cloned().collect::<Vec<_>>().into()
-                    }
-                    None => value,
-                };
+            let piles_up = PILING.contains(&name.as_str()) || (adds && name == MEASURES_KEY);
+            let value = match self.0.get(&name).filter(|_| piles_up) {
+                Some(lower) => {
+                    items(lower).iter().chain(items(&value)).cloned().collect::<Vec<_>>().into()
+                }
+                None => value,
+            };
             self.0.insert(name, value);
         }
     }
@@ -92,6 +103,12 @@ impl Settings {
     /// All values of an option, as they are written.
     pub(crate) fn texts(&self, name: &str) -> Vec<String> {
         self.0.get(name).map_or(&[][..], items).iter().map(text).collect()
+    }
+
+    /// All values of an option that takes two.
+    pub(crate) fn pairs(&self, name: &str) -> Vec<(String, String)> {
+        let pairs = self.0.get(name).map_or(&[][..], items).iter();
+        pairs.filter_map(|pair| Some((text(pair.get(0)?), text(pair.get(1)?)))).collect()
     }
 
     /// The value of an option, as it is written.
@@ -177,9 +194,12 @@ fn check_entry(key: &str, value: &Value) -> Result<()> {
     match (option.takes, value) {
         (Takes::Nothing, Value::Boolean(_)) => Ok(()),
         (Takes::Nothing, _) => bail_usage!("{key} is true or false"),
+        (Takes::Pairs(_), _) if items(value).iter().any(|pair| items(pair).len() != 2) => {
+            bail_usage!("{key} is a list of pairs, as in [['a', 'b']]")
+        }
         (_, Value::Boolean(_) | Value::Table(_)) => bail_usage!("{key} needs a text or a number"),
         (Takes::One(_) | Takes::OneOf(_), Value::Array(values))
-            if values.len() > 1 && key != "columns" =>
+            if values.len() > 1 && !["columns", "levels", "tree-columns"].contains(&key) =>
         {
             bail_usage!("{key} takes one value")
         }

@@ -37,6 +37,15 @@ impl Context {
         Self {
             threads: cores.min(memory / MEMORY_PER_THREAD).max(1),
             memory,
+            ..Self::with_one_thread()
+        }
+    }
+
+    /// A silent run on one thread.
+    pub fn with_one_thread() -> Self {
+        Self {
+            threads: 1,
+            memory: DEFAULT_MEMORY,
             temp_dir: std::env::temp_dir(),
             split: None,
             observer: Arc::new(Silent),
@@ -96,6 +105,8 @@ pub struct Counters {
     pub kept: Counter,
     /// Bad records that were skipped.
     pub bad_records: Counter,
+    /// The times that a record had no match in a look-up.
+    pub unmatched: Counter,
     /// Lines or rows that were written.
     pub written: Counter,
     /// The times that tables were emptied.

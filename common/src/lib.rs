@@ -10,8 +10,10 @@
 pub mod error;
 
 pub mod budget;
+pub mod memo;
 pub mod panics;
 pub mod parallel;
+pub mod pattern;
 pub mod simd;
 pub mod strings;
 pub mod suggest;

@@ -194,7 +194,7 @@ impl Schema {
                 "these lines are in another currency than the earlier ones; currencies are never added (see --currency)".to_owned()
             }
             (Origin::Pathroll(_), Origin::Pathroll(_)) if ours != theirs => format!(
-                "lines of two different jobs ({ours} and {theirs}): their measures, groups or path options differ"
+                "lines of two different jobs ({ours} and {theirs}): their measures, groups, path options or look-ups differ"
             ),
             (Origin::Pathroll(_), Origin::Foreign) => format!("{} lacks the signature {ours}: it is cut short, or not from the mapper", quote(line)),
             (Origin::Foreign, Origin::Pathroll(_)) => "this line is from the mapper, but an earlier one is not, or is cut short".to_owned(),

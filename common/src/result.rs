@@ -8,7 +8,7 @@ use crate::escape::{JOIN, quote, quote_key};
 use crate::line::{Origin, Schema};
 use crate::measure::{Answer, Argument, Cell, LongList, MeasureKind, RowLists};
 use crate::path::PathRules;
-use crate::plan::{Group, MeasureSpec, Merge, Plan, Rank, Rollup, TreeOptions};
+use crate::plan::{Group, MeasureSpec, Merge, Plan, Rank, Rollup, TreeOptions, plain_name};
 use crate::rows::Rows;
 use crate::strings::Strings;
 use crate::{bail_data, bail_usage, data_error, suggest};
@@ -39,13 +39,15 @@ pub enum ResultKind {
         /// The most rows that a group has, if there is a limit.
         top: Option<usize>,
     },
+    /// The chosen columns of a roll-up. Each counts as a measure, and has one cell.
+    Columns,
     /// The sums of another program's lines, one cell each. Their keys are not escaped.
     ForeignSums,
 }
 
 impl ResultKind {
-    /// Whether a key is groups and a path.
-    pub fn has_paths(self) -> bool {
+    /// Whether its rows make a tree.
+    pub fn is_tree(self) -> bool {
         matches!(self, Self::Rollup | Self::Comparison | Self::Changes)
     }
 
@@ -54,7 +56,7 @@ impl ResultKind {
         match self {
             Self::Rollup | Self::Changes => 3,
             Self::Comparison => 6,
-            Self::Ranking { .. } | Self::ForeignSums => 1,
+            Self::Ranking { .. } | Self::Columns | Self::ForeignSums => 1,
         }
     }
 }
@@ -110,7 +112,7 @@ impl Shape {
     /// The result of lines that have this schema, with the names that the plan gives.
     pub fn new(plan: &Plan, schema: &Schema) -> Self {
         let (groups, named, paths): (&[Group], &[MeasureSpec], _) = match plan {
-            Plan::Rollup(Rollup { scan, measures }) => (&scan.groups, measures, &scan.paths),
+            Plan::Rollup(Rollup { scan, measures, .. }) => (&scan.groups, measures, &scan.paths),
             Plan::Rank(Rank { scan, .. }) | Plan::Expand(scan) => (&scan.groups, &[], &scan.paths),
             Plan::Merge(Merge { groups, measures, paths, .. }) => (groups, measures, paths),
         };
@@ -148,7 +150,8 @@ impl Shape {
         let name = |index: usize| self.measures[index].name.as_str();
         let is_wanted = |&index: &usize| {
             wanted.is_none_or(|wanted| {
-                wanted.eq_ignore_ascii_case(name(index)) || wanted.parse() == Ok(index + 1)
+                plain_name(wanted).eq_ignore_ascii_case(&plain_name(name(index)))
+                    || wanted.parse() == Ok(index + 1)
             })
         };
         match (self.numeric().find(is_wanted), wanted.filter(|_| self.numeric().next().is_some())) {
@@ -193,7 +196,7 @@ impl Shape {
             }
             ResultKind::Changes => ["old", "new", "change"].map(str::to_owned).into(),
             ResultKind::Ranking { .. } => vec!["mappedTuple".to_owned()],
-            ResultKind::ForeignSums => names.cloned().collect(),
+            ResultKind::Columns | ResultKind::ForeignSums => names.cloned().collect(),
         }
     }
 }
@@ -207,7 +210,7 @@ pub fn numbered(name: &str, count: usize) -> Vec<String> {
 }
 
 /// `name`, numbered if it is taken.
-fn unique(name: String, taken: &mut Vec<String>) -> String {
+pub fn unique(name: String, taken: &mut Vec<String>) -> String {
     let mut candidates =
         [name.clone()].into_iter().chain((2..).map(|number| format!("{name}_{number}")));
     let free = candidates.find(|candidate| !taken.contains(candidate)).unwrap_or_default();
@@ -303,6 +306,14 @@ impl ResultRows {
             };
         }
         Ok(())
+    }
+
+    /// Appends a row of other rows that have the same shape.
+    pub fn push_from(&mut self, other: &Self, row: usize) {
+        self.keys.push(other.keys.get(row));
+        for (measure, cells) in self.columns.iter_mut().enumerate() {
+            cells.extend_from_slice(other.cells(row, measure));
+        }
     }
 
     /// The number of rows.

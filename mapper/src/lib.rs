@@ -5,13 +5,13 @@
 
 #![deny(missing_docs)]
 
-mod value;
-
 pub mod source;
+
+pub mod side_files;
 
 mod extract;
 
 mod jobs;
 
-pub use jobs::{Combining, Mapper, NOTHING_KEPT};
+pub use jobs::{Combining, Mapper, NOTHING_KEPT, unmatched_note};
 pub use source::delimited::{PinnedLayout, preset};

@@ -65,6 +65,7 @@ fn map(job: &JobOptions, Arguments { files }: &Arguments) -> Result<()> {
     task::count(&[
         ("records", counters.records.get()),
         ("bad records", counters.bad_records.get()),
+        ("unmatched records", counters.unmatched.get()),
         ("lines written", counters.written.get()),
         ("flushes", counters.flushes.get()),
     ]);

@@ -1,6 +1,6 @@
 //! The second half of a job: from sorted lines to a result, in any of its [`format`](mod@format)s.
 //!
-//! [`reduce`] merges the mapper's lines into rows, and a [`ResultWriter`] writes those. [`view`]
+//! [`reduce`] merges the mapper's lines into rows, and [`write_result`] writes those. [`view`]
 //! reads a stored result back, alone or beside an earlier one, and gives it to the same writer.
 
 #![deny(missing_docs)]
@@ -8,6 +8,9 @@
 mod extension;
 pub mod format;
 
+mod sorter;
+
+mod refine;
 mod writer;
 
 mod order;
@@ -24,4 +27,4 @@ pub mod view_command;
 pub use extension::Extension;
 pub use reduce::{Arrival, reduce};
 pub use view::{View, view};
-pub use writer::{ResultWriter, write_result};
+pub use writer::{check, write_result};

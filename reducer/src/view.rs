@@ -13,7 +13,7 @@ use pathroll_common::result::{ResultKind, ResultRows, Shape};
 use crate::compare::{Changes, Joined, Side, join};
 use crate::format::{self, Shows};
 use crate::stored::StoredResult;
-use crate::writer::ResultWriter;
+use crate::writer::{Origin, ResultWriter};
 
 /// More threads than this would only wait for each other.
 const MAX_THREADS: usize = 4;
@@ -42,10 +42,15 @@ pub fn view(view: &View, output: &dyn Output, context: &Context) -> Result<()> {
     let new_files = files::list_outputs(&view.results, context)?;
     let Some(baseline) = &view.baseline else {
         let result = open(&new_files)?;
-        let writer =
-            ResultWriter::new(result.shape().clone(), &view.presentation, output, context)?;
+        let writer = ResultWriter::new(
+            result.shape().clone(),
+            Origin::Stored,
+            &view.presentation,
+            output,
+            context,
+        )?;
         let threads = if is_tree { context.threads.min(MAX_THREADS) } else { 1 };
-        result.read(&writer.wanted_measures(), threads, |rows| writer.take(&rows))?;
+        result.read(&writer.wanted_measures(), threads, |rows| writer.take(rows))?;
         return writer.finish();
     };
 
@@ -79,6 +84,11 @@ fn compare(
     if !old.matches(new) {
         bail_data!("--baseline has other groups or measures than the result");
     }
+    // Measures that the job has derived are in both results already.
+    let mut presentation = presentation.clone();
+    let is_stored = |name: &str| new.shape().measures.iter().any(|it| it.name == name);
+    presentation.refinement.derived.retain(|it| !is_stored(it.name.as_str()));
+    let presentation = &presentation;
     let shape = Shape { kind: ResultKind::Comparison, ..new.shape().clone() };
     let join = |wanted: &[bool], take: &mut dyn FnMut(ResultRows) -> Result<()>| match join(
         sides, &shape, wanted, take,
@@ -90,17 +100,19 @@ fn compare(
         unsorted => Ok(unsorted),
     };
     if is_tree {
-        let writer = ResultWriter::new(shape.clone(), presentation, output, context)?;
-        let joined = join(&writer.wanted_measures(), &mut |rows| writer.take(&rows))?;
+        let writer =
+            ResultWriter::new(shape.clone(), Origin::Stored, presentation, output, context)?;
+        let joined = join(&writer.wanted_measures(), &mut |rows| writer.take(rows))?;
         return if joined == Joined::Whole { writer.finish() } else { Ok(()) }.map(|()| joined);
     }
     let mut changes = Changes::new(&shape, shape.choose(&presentation.tree)?, &context.temp_dir);
-    let writer = ResultWriter::new(changes.shape.clone(), presentation, output, context)?;
+    let writer =
+        ResultWriter::new(changes.shape.clone(), Origin::Stored, presentation, output, context)?;
     let wanted: Vec<_> =
         (0..shape.measures.len()).map(|measure| measure == changes.measure).collect();
     let joined = join(&wanted, &mut |rows| changes.push(rows))?;
     if joined == Joined::Whole {
-        changes.finish(|rows| writer.take(&rows))?;
+        changes.finish(|rows| writer.take(rows))?;
         writer.finish()?;
     }
     Ok(joined)

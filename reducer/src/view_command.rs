@@ -25,7 +25,8 @@ pub fn command_line(program: &str) -> CommandLine {
         .about(ABOUT)
         .override_usage(format!("{program} view [OPTIONS] [RESULT]..."))
         .mut_arg("format", |flag| flag.help(help));
-    CommandLine { shows_job_options: false, ..CommandLine::new(command, formats) }
+    let also_shown = &["derive", "having", "sort", "ascending", "limit", "scope", "with"];
+    CommandLine { shows_job_options: false, also_shown, ..CommandLine::new(command, formats) }
 }
 
 /// Runs the subcommand with the arguments that follow its name.
@@ -36,6 +37,13 @@ pub fn run(program: &str, arguments: &[OsString]) -> anyhow::Result<()> {
     // The job that a result holds stands beneath the flags.
     match flags.results.first().filter(|_| job.file.is_none()).and_then(|it| stored_job(it)) {
         Some(stored) => {
+            let own =
+                command_line(program).parse::<ViewFlags>(&["--job".into(), stored.clone()])?;
+            if own.is_some_and(|(job, _)| job.presentation.refinement.has_other_columns()) {
+                bail_usage!(
+                    "this result was written with --scope or --with, and view needs three columns for each measure"
+                );
+            }
             let options = arguments.iter().take_while(|word| *word != "--").count();
             let (options, rest) = arguments.split_at(options);
             run(program, &[options, &["--job".into(), stored], rest].concat())
@@ -60,8 +68,10 @@ fn show(job: &JobOptions, flags: ViewFlags) -> Result<()> {
     let file = terminal::output_file(flags.output.as_deref());
     let by_suffix =
         file.filter(|_| flags.format.is_none()).map(format::of_file).transpose()?.flatten();
+    let is_tree = !job.presentation.refinement.is_flat();
     let presentation = Presentation {
-        format: flags.format.clone().or(by_suffix).or(Some("terminal".to_owned())),
+        format: flags.format.clone().or(by_suffix).or(is_tree.then(|| "terminal".to_owned())),
+        refinement: job.presentation.refinement.clone(),
         header: if job.presentation.header == Header::Never && job.file.is_none() {
             Header::Never
         } else {

@@ -2,18 +2,20 @@
 
 use std::sync::Mutex;
 
+use pathroll_common::bail_usage;
 use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::line::Schema;
 use pathroll_common::line_writer::LineWriter;
-use pathroll_common::output::Output;
+use pathroll_common::output::{Output, Stream};
 use pathroll_common::parallel::{self, Spool, lock};
 use pathroll_common::plan::{Plan, Presentation};
 use pathroll_common::result::{ResultRows, Shape};
 use pathroll_common::rows::Rows;
 use pathroll_common::table::Sink;
 
-use crate::format::{self, Renderer};
+use crate::format::{self, Renderer, Shows};
+use crate::refine::Refiner;
 
 /// Lets `fill` give merged rows to a sink that writes them as the presentation says, and then
 /// completes the output.
@@ -28,14 +30,51 @@ pub fn write_result(
         let writer = LineWriter::new(output, &context.counters, !presentation.omits_end_mark)?;
         return fill(&writer).and_then(|()| writer.finish());
     }
-    let writer = ResultWriter::new(Shape::new(plan, schema), presentation, output, context)?;
+    let writer = ResultWriter::new(
+        Shape::new(plan, schema),
+        Origin::Computed,
+        presentation,
+        output,
+        context,
+    )?;
     fill(&writer)?;
     writer.finish()
 }
 
+/// Checks a presentation before any input is read, and returns any command that loads the
+/// result. Only its lines say what a merge holds, so less is checked for that.
+pub fn check(plan: &Plan, presentation: &Presentation) -> Result<Option<String>> {
+    format::find(presentation)?;
+    let schema = match plan {
+        Plan::Rollup(rollup) => rollup.schema(&[]),
+        Plan::Rank(rank) => rank.schema(&[]),
+        Plan::Expand(_) | Plan::Merge(_) => return Ok(None),
+    };
+    let (nowhere, context) = (Stream::new("nowhere", std::io::sink()), Context::with_one_thread());
+    let writer = ResultWriter::new(
+        Shape::new(plan, &schema),
+        Origin::Computed,
+        presentation,
+        &nowhere,
+        &context,
+    )?;
+    Ok(writer.renderer.load_command().filter(|_| !presentation.partial))
+}
+
+/// Where the rows of a result come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// Straight from a job.
+    Computed,
+    /// From a file, which may have the derived measures already.
+    Stored,
+}
+
 /// Writes one result. Threads may render rows side by side, but have to write them in order.
 pub struct ResultWriter<'a> {
+    /// That of the rows that it takes.
     shape: Shape,
+    refiner: Option<Refiner<'a>>,
     renderer: Box<dyn Renderer>,
     output: &'a dyn Output,
     context: &'a Context,
@@ -57,23 +96,44 @@ impl<'a> ResultWriter<'a> {
     /// Fails if the format does not suit rows of this shape.
     pub fn new(
         shape: Shape,
+        origin: Origin,
         presentation: &Presentation,
         output: &'a dyn Output,
         context: &'a Context,
     ) -> Result<Self> {
-        let mut renderer = (format::find(presentation)?.open)(&shape, presentation)?;
+        let (format, refinement) = (format::find(presentation)?, &presentation.refinement);
+        if refinement.is_flat() && format.shows != Shows::Everything {
+            bail_usage!(
+                "--format {} needs a whole tree, so it takes no --having, --sort, --scope or --with",
+                format.name
+            );
+        }
+        let mut refined = shape.clone();
+        let refiner = (!refinement.is_empty())
+            .then(|| Refiner::new(&mut refined, refinement, origin == Origin::Stored, context));
+        let (refiner, mut renderer) =
+            (refiner.transpose()?, (format.open)(&refined, presentation)?);
         renderer.settle_in(context);
-        Ok(Self { shape, renderer, output, context, header: Header::Unknown.into() })
+        Ok(Self { shape, refiner, renderer, output, context, header: Header::Unknown.into() })
     }
 
-    /// For each measure, whether the format looks at it.
+    /// For each measure, whether its cells are looked at.
     pub fn wanted_measures(&self) -> Vec<bool> {
-        (0..self.shape.measures.len()).map(|measure| self.renderer.reads(measure)).collect()
+        (0..self.shape.measures.len())
+            .map(|it| self.refiner.is_some() || self.renderer.reads(it))
+            .collect()
     }
 
     /// Renders and writes some rows.
-    pub fn take(&self, rows: &ResultRows) -> Result<()> {
-        parallel::alone(|out| self.render(rows, out), |bytes| self.write(bytes))
+    pub fn take(&self, rows: ResultRows) -> Result<()> {
+        parallel::alone(|out| self.refine(rows, out), |bytes| self.write(bytes))
+    }
+
+    fn refine(&self, rows: ResultRows, out: &mut Spool) -> Result<()> {
+        match &self.refiner {
+            Some(refiner) => refiner.push(rows, &mut |rows| self.render(rows, out)),
+            None => self.render(&rows, out),
+        }
     }
 
     fn render(&self, rows: &ResultRows, out: &mut Spool) -> Result<()> {
@@ -104,7 +164,12 @@ impl<'a> ResultWriter<'a> {
     }
 
     /// Completes the output.
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
+        if let Some(refiner) = self.refiner.take() {
+            refiner.finish(&mut |rows| {
+                parallel::alone(|out| self.render(rows, out), |bytes| self.write(bytes))
+            })?;
+        }
         self.write_header()?;
         self.renderer.finish(self.output)?;
         self.output.commit()?;
@@ -119,7 +184,7 @@ impl<'a> ResultWriter<'a> {
 
 impl Sink for ResultWriter<'_> {
     fn format(&self, rows: &mut Rows, count: usize, out: &mut Spool) -> Result<()> {
-        self.render(&ResultRows::answers(&self.shape, rows, count)?, out)
+        self.refine(ResultRows::answers(&self.shape, rows, count)?, out)
     }
 
     fn write(&self, bytes: &[u8]) -> Result<()> {

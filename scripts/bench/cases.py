@@ -109,7 +109,7 @@ CASES = {
     "json-files": Case("json-files", 5 * M, NAMED),
     "json-log": Case("json-log", 5 * M, NAMED, Rollup(columns="path String, amount Int64")),
     "parquet-inventory": Case(
-        "parquet-inventory",
+        "delivery",
         5 * M,
         "--preset s3-inventory",
         Rollup(

@@ -16,7 +16,7 @@ from pyarrow import orc, parquet
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 BATCH = 1_000_000
 # By the first word of a shape's name.
-SUFFIXES = {"gzip": ".csv.gz", "inventory": ".csv.gz", "parquet": ".parquet", "orc": ".orc", "json": ".jsonl"}
+SUFFIXES = {"delivery": "", "gzip": ".csv.gz", "inventory": ".csv.gz", "parquet": ".parquet", "orc": ".orc", "json": ".jsonl"}
 OLDEST = pl.CompatLevel.oldest()
 ID, PATH, AMOUNT = pl.col("id"), pl.col("path"), pl.col("amount")
 
@@ -220,7 +220,7 @@ SHAPES: dict[str, Shape] = {
         **dict(host=pl.lit("www.example.org"), protocol=pl.lit("HTTP/1.1"), request=ID.hash().cast(pl.String)),
         **dict(referrer=pl.lit("https://example.org/"), agent=pl.lit(AGENT[5:-1]), upstream=pl.lit("10.0.0.7:80")),
     ),
-    "parquet-inventory": delivery(
+    "delivery": delivery(
         named(
             "parquet",
             Input.files,

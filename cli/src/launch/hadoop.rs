@@ -63,7 +63,7 @@ pub fn command_line(name: &str) -> CommandLine {
 /// Runs the launcher that is called by this `name`.
 pub fn run(name: &str, arguments: &[OsString]) -> Result<()> {
     let Some((job, own)) = command_line(name).parse(arguments)? else { return Ok(()) };
-    tasks::with_format(&job, || submit(job.clone(), own))
+    tasks::with_format(&job, |job| submit(job, own))
 }
 
 fn submit(job: JobOptions, Arguments { mut cluster, overwrite, dry_run }: Arguments) -> Result<()> {
@@ -205,7 +205,8 @@ fn streaming_arguments(
     }
     cluster.input.iter().for_each(|input| push("-input", &protect_commas(input)));
     push("-output", output);
-    let (mapper, reducing) = tasks::commands(job, &arguments::inline(&job.settings.to_string()));
+    let (mapper, reducing) =
+        tasks::commands(job, &arguments::inline(&tasks::for_tasks(job)?.settings.to_string()));
     push("-mapper", &mapper);
     if let Some([combiner, reducer]) = reducing {
         push("-combiner", &combiner);

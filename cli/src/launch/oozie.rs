@@ -14,7 +14,9 @@ use pathroll_common::context::{self, Split};
 use pathroll_common::input::files::JOB_COPY;
 use pathroll_common::input::{Input, Sample};
 use pathroll_common::plan::ColumnName;
-use pathroll_mapper::source::{Needs, columnar_format, inventory};
+use pathroll_evaluator::needs::Needs;
+use pathroll_mapper::side_files;
+use pathroll_mapper::source::{columnar_format, inventory};
 use quick_xml::escape::partial_escape;
 
 use super::pin::pin;
@@ -59,7 +61,7 @@ pub fn command_line(name: &str) -> CommandLine {
 /// Runs the launcher that is called by this `name`.
 pub fn run(name: &str, arguments: &[OsString]) -> Result<()> {
     let Some((job, own)) = command_line(name).parse(arguments)? else { return Ok(()) };
-    tasks::with_format(&job, || prepare(job.clone(), own))
+    tasks::with_format(&job, |job| prepare(job, own))
 }
 
 fn prepare(mut job: JobOptions, mut arguments: Arguments) -> Result<()> {
@@ -80,7 +82,7 @@ fn prepare(mut job: JobOptions, mut arguments: Arguments) -> Result<()> {
         let (pinned, dealing) = pin(&job, &sample(file)?, Some(file))?;
         job = pinned;
         cluster.dealing |= dealing;
-    } else if let Some(column) = unnamed_column(&job) {
+    } else if let Some(column) = unnamed_column(&job)? {
         bail_usage!(
             "a task sees no header, so no column is named '{column}'; give --sample or --columns"
         );
@@ -91,7 +93,7 @@ fn prepare(mut job: JobOptions, mut arguments: Arguments) -> Result<()> {
     let texts = [
         ("workflow.xml", workflow),
         ("job.properties", job_properties(&arguments)?),
-        (JOB_FILE, job.settings.to_string()),
+        (JOB_FILE, tasks::for_tasks(&job)?.settings.to_string()),
     ];
     let is_ours = fs::read_to_string(app.join(texts[0].0))
         .is_ok_and(|text| text.contains(r#"<action name="pathroll">"#));
@@ -101,7 +103,7 @@ fn prepare(mut job: JobOptions, mut arguments: Arguments) -> Result<()> {
             app.join(name).display()
         );
     }
-    write_app(app, &texts).with_context(|| format!("cannot write to {}", app.display()))
+    write_app(app, &job, &texts).with_context(|| format!("cannot write to {}", app.display()))
 }
 
 /// The start of a local file, as a task will get it.
@@ -115,16 +117,17 @@ fn sample(file: &Path) -> Result<Sample> {
 }
 
 /// A column that the job asks for by a name which only a header could give.
-fn unnamed_column(job: &JobOptions) -> Option<ColumnName> {
-    let named = Needs::of(&job.plan).ok()?.all.into_iter().find(|column| column.number().is_none());
-    named.filter(|_| !job.settings.has("columns"))
+fn unnamed_column(job: &JobOptions) -> Result<Option<ColumnName>> {
+    let named = Needs::of(&*side_files::resolve(&job.plan)?)?.named().next().cloned();
+    Ok(named.filter(|_| !job.settings.has("columns") && !job.settings.has("regex")))
 }
 
-fn write_app(app: &Path, texts: &[(&str, String)]) -> Result<()> {
+fn write_app(app: &Path, job: &JobOptions, texts: &[(&str, String)]) -> Result<()> {
     fs::create_dir_all(app)?;
-    for (binary, name) in tasks::binaries()?.iter().zip([MAPPER, REDUCER]) {
-        if app.join(name).canonicalize().ok().as_ref() != Some(binary) {
-            fs::copy(binary, app.join(name))?;
+    let binaries = tasks::binaries()?.into_iter().zip([MAPPER, REDUCER].map(str::to_owned));
+    for (file, name) in binaries.chain(tasks::side_files(job)) {
+        if app.join(&name).canonicalize().ok() != Some(file.canonicalize()?) {
+            fs::copy(file, app.join(name))?;
         }
     }
     texts.iter().try_for_each(|(name, text)| Ok(fs::write(app.join(name), text)?))
@@ -205,7 +208,8 @@ fn action(job: &JobOptions, cluster: &ClusterFlags) -> Result<String> {
         writeln!(xml, "        <property><name>{name}</name><value>{value}</value></property>")?;
     }
     xml += "      </configuration>\n";
-    for file in [MAPPER, REDUCER, JOB_FILE] {
+    let tables = tasks::side_files(job).into_iter().map(|(_, name)| name);
+    for file in [MAPPER, REDUCER, JOB_FILE].map(str::to_owned).into_iter().chain(tables) {
         writeln!(xml, "      <file>{file}</file>")?;
     }
     Ok(xml)

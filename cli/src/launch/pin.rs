@@ -11,8 +11,10 @@ use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, to_text};
 use pathroll_common::input::{Sample, binary};
 use pathroll_common::plan::{TupleFields, delimiter_name};
-use pathroll_mapper::source::{self, Columns, Needs, Pinned, PinnedForm};
-use pathroll_mapper::{Mapper, PinnedLayout};
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::needs::Needs;
+use pathroll_mapper::source::{self, Pinned, PinnedForm};
+use pathroll_mapper::{Mapper, PinnedLayout, side_files};
 
 use super::tasks::Dealing;
 
@@ -27,8 +29,9 @@ pub fn pin(
         binary::refuse(&sample.text, None).map_err(|error| error.in_file(&sample.name))?;
         return job.merge_plan()?.schema(sample).map(|_| (job.clone(), Dealing::default()));
     };
-    let Pinned { columns, form } = source::pin(scan, Needs::of(&job.plan)?, sample, copy)?;
-    Mapper::check(&job.plan, &columns).map_err(|error| error.in_file(&sample.name))?;
+    let plan = side_files::resolve(&job.plan)?;
+    let Pinned { columns, form } = source::pin(scan, Needs::of(&plan)?, sample, copy)?;
+    Mapper::check(&plan, &columns).map_err(|error| error.in_file(&sample.name))?;
     let mut dealing =
         Dealing { whole_files: false, keeps_files_apart: !columns.folders.is_empty() };
     let job = match form {
@@ -36,6 +39,7 @@ pub fn pin(
             dealing.whole_files = layout.has_long_records;
             job.amended(|settings| write_down(&layout, &columns, settings))
         }
+        PinnedForm::Matched => job.amended(|settings| settings.set("pinned", true)),
         PinnedForm::Named(format) if job.kind == JobKind::Expand => {
             bail_usage!("expand copies lines of delimited text, and this input is {format}")
         }

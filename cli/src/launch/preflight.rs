@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use pathroll_command::{JobKind, JobOptions};
+use pathroll_common::plan::Refinement;
 use pathroll_common::{bail_usage, data_error};
-use pathroll_mapper::source::Needs;
+use pathroll_evaluator::needs::Needs;
 use pathroll_mapper::source::inventory::{self, Delivery};
 
 use super::files::{ClusterFiles, Listed};
@@ -84,10 +85,13 @@ pub fn clear(
     Ok(Cleared { job, inputs, files, dealing, replaces: old_output.is_some() })
 }
 
-/// The job with one `now` for all tasks, if its conditions use that.
+/// The job with one `now` for all tasks, if its conditions may use that.
 pub fn with_fixed_clock(job: JobOptions) -> Result<JobOptions> {
-    let reads_clock = Needs::of(&job.plan).is_ok_and(|needs| needs.reads_clock);
-    match job.plan.scan().and_then(|scan| scan.now).filter(|_| reads_clock) {
+    let Refinement { derived, having, now, .. } = &job.presentation.refinement;
+    let reads_clock = Needs::of(&job.plan).is_ok_and(|needs| needs.reads_clock)
+        || !derived.is_empty()
+        || !having.is_empty();
+    match job.plan.scan().and_then(|scan| scan.now).or(*now).filter(|_| reads_clock) {
         Some(now) => Ok(job.amended(|settings| settings.set("now", now.to_string()))?),
         None => Ok(job),
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Command, value_parser};
 use pathroll_command::arguments::CommandLine;
-use pathroll_command::{JobKind, JobOptions, exit, task};
+use pathroll_command::{JobKind, JobOptions, MEASURES_KEY, exit, task};
 use pathroll_common::bail_usage;
 use pathroll_common::plan::InputFormat;
 use pathroll_reducer::format;
@@ -187,6 +187,24 @@ pub fn leaves_copy(job: &JobOptions) -> bool {
     matches!(job.kind, JobKind::Rollup | JobKind::Merge) && !job.presentation.partial
 }
 
+/// The job's side files, each with a plain name to ship it by. That keeps its suffix, which may tell its format.
+pub fn side_files(job: &JobOptions) -> Vec<(PathBuf, String)> {
+    let name = |(file, number): (PathBuf, usize)| {
+        let suffix = file
+            .extension()
+            .and_then(|it| it.to_str())
+            .filter(|it| it.chars().all(|it| it.is_ascii_alphanumeric()));
+        let name = format!("table-{number}.{}", suffix.unwrap_or("txt"));
+        (file, name)
+    };
+    job.side_files().into_iter().zip(1..).map(name).collect()
+}
+
+/// The job as its tasks get it.
+pub fn for_tasks(job: &JobOptions) -> Result<JobOptions> {
+    Ok(job.with_side_files(&Vec::from_iter(side_files(job).into_iter().map(|(_, name)| name)))?)
+}
+
 /// The mapper and the reducer, which are installed beside this program.
 pub fn binaries() -> Result<[PathBuf; 2]> {
     let program = std::env::current_exe().context("cannot find this program's own file")?;
@@ -213,13 +231,23 @@ pub fn command_line(command: Command, name: &str, operands: &str) -> CommandLine
 
 /// Checks the job's format, lets `launch` work, and then says how to load the result, which the
 /// tasks cannot tell the user.
-pub fn with_format(job: &JobOptions, launch: impl FnOnce() -> Result<()>) -> Result<()> {
+pub fn with_format(job: &JobOptions, launch: impl FnOnce(JobOptions) -> Result<()>) -> Result<()> {
     if job.settings.is_on("null") {
         bail_usage!("a cluster gives its tasks lines, so --null works only on one machine");
+    } else if job.settings.is_on("inclusive") {
+        bail_usage!("--inclusive has to see all records, so it works only on one machine");
     }
     format::check_parts(&job.presentation)?;
-    let command = format::check(&job.plan, &job.presentation)?;
-    launch()?;
+    let command = pathroll_reducer::check(&job.plan, &job.presentation)?;
+    // The copy of the job then tells `view` what the default measure is.
+    let is_counting = job.kind == JobKind::Rollup
+        && !job.settings.has(MEASURES_KEY)
+        && job.settings.has("derive");
+    launch(job.amended(|settings| {
+        if is_counting {
+            settings.set(MEASURES_KEY, "count")
+        }
+    })?)?;
     command.inspect(|command| exit::note(format_args!("load the result with {command}")));
     Ok(())
 }

@@ -23,7 +23,7 @@ use pathroll_common::context::{Context, Split};
 use pathroll_common::input::files::{STANDARD_INPUT, open};
 use pathroll_common::output::Output;
 use pathroll_common::plan::{Header, Plan, Presentation};
-use pathroll_mapper::{Combining, Mapper};
+use pathroll_mapper::{Combining, Mapper, side_files};
 
 use blocks::{ResultBlocks, ShuffleBlocks};
 use report::Notes;
@@ -80,10 +80,11 @@ fn map(
     };
     let (notes, mut report) = (Arc::new(Notes::default()), Report::default());
     let mut header = job.presentation.header == Header::Always;
+    let plan = side_files::resolve(&job.plan)?;
     let map_one = |split: Split| {
         let inputs = copy_to_merge(&job.plan, &split);
         let context = Context { observer: notes.clone(), ..context(job, split) };
-        let mapper = Mapper::open(&job.plan, &inputs, &context)?;
+        let mapper = Mapper::open(&plan, &inputs, &context)?;
         match job.plan {
             Plan::Expand(_) => mapper.expand(&Uncommitted(&*blocks), std::mem::take(&mut header)),
             _ => mapper.write_lines(&Uncommitted(&*blocks), Combining::InMemory),

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 pub struct Report {
     pub records: u64,
     kept: u64,
+    unmatched: u64,
     pub bad_records: u64,
     /// The first few that were skipped.
     examples: Vec<String>,
@@ -23,6 +24,7 @@ impl Report {
     pub fn add_counts(&mut self, counters: &Counters) {
         self.records += counters.records.get();
         self.kept += counters.kept.get();
+        self.unmatched += counters.unmatched.get();
         self.bad_records += counters.bad_records.get();
     }
 
@@ -31,17 +33,24 @@ impl Report {
     }
 
     pub fn encode(&self) -> String {
-        json!([self.records, self.kept, self.bad_records, self.examples]).to_string()
+        json!([self.records, self.kept, self.unmatched, self.bad_records, self.examples])
+            .to_string()
     }
 
     /// Adds up a list of what [`Report::encode`] wrote.
     pub fn sum(reports: Value) -> Result<Self> {
         let mut sum = Self::default();
         for report in reports.as_array().context("the tasks' reports are missing")? {
-            let (records, kept, bad_records, examples): (u64, u64, u64, Vec<String>) =
-                serde_json::from_str(report.as_str().unwrap_or_default())?;
+            let (records, kept, unmatched, bad_records, examples): (
+                u64,
+                u64,
+                u64,
+                u64,
+                Vec<String>,
+            ) = serde_json::from_str(report.as_str().unwrap_or_default())?;
             sum.records += records;
             sum.kept += kept;
+            sum.unmatched += unmatched;
             sum.bad_records += bad_records;
             sum.examples.extend(examples);
         }
@@ -52,12 +61,16 @@ impl Report {
 
     /// What the user should know of a job that has succeeded.
     pub fn notes(self) -> impl Iterator<Item = String> {
-        let Self { records, kept, bad_records, examples } = self;
+        let Self { records, kept, unmatched, bad_records, examples } = self;
         let plural = if bad_records == 1 { "" } else { "s" };
         let skipped =
             (bad_records > 0).then(|| format!("skipped {bad_records} bad record{plural}"));
         let emptied = (records > 0 && kept == 0).then(|| pathroll_mapper::NOTHING_KEPT.to_owned());
-        examples.into_iter().chain(skipped).chain(emptied)
+        examples
+            .into_iter()
+            .chain(skipped)
+            .chain(emptied)
+            .chain(pathroll_mapper::unmatched_note(unmatched))
     }
 }
 

@@ -13,6 +13,16 @@ impl ColumnName {
         Self(number.to_string())
     }
 
+    /// The column named `path`.
+    pub fn path() -> Self {
+        Self("path".to_owned())
+    }
+
+    /// A name that no option can give, for a column that the options are lowered to.
+    pub fn hidden(name: &str) -> Self {
+        Self(format!("\0{name}"))
+    }
+
     /// The number, if it is one.
     pub fn number(&self) -> Option<usize> {
         self.0.parse().ok()

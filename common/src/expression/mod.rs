@@ -14,7 +14,9 @@
 //! parser has no separate tokens, and looks ahead to see where a value ends.
 
 mod column;
+mod levels;
 mod literal;
+mod lookup;
 
 mod syntax;
 
@@ -28,5 +30,7 @@ mod parse_expression;
 mod tests;
 
 pub use column::ColumnName;
+pub use levels::Levels;
 pub use literal::size;
+pub use lookup::{LookupColumn, LookupTable};
 pub use syntax::{Arithmetic, Comparand, Comparison, Condition, Expression, Let, Operator};

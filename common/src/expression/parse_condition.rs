@@ -2,13 +2,12 @@
 
 use std::str::FromStr;
 
-use regex::bytes::Regex;
-
 use super::column::ColumnName;
 use super::cursor::{Cursor, Parsed};
 use super::literal::{seconds_from_now, size};
 use super::syntax::{Comparand, Comparison, Condition, Operator};
 use crate::decimal::Decimal;
+use crate::pattern::compile_regex;
 
 const EXPECTED: &str = "expected COL OP VALUE, where OP is =, !=, <, <=, >, >=, ~ or !~";
 
@@ -148,10 +147,9 @@ impl<'a> Cursor<'a> {
 
     fn pattern(&mut self) -> Parsed<Comparand> {
         let text = self.quoted()?.unwrap_or_else(|| self.unquoted(true));
-        let problem = |error: regex::Error| {
-            format!("bad regex: {}", error.to_string().lines().last().unwrap_or(""))
-        };
-        Regex::new(text).map(Comparand::Pattern).map_err(problem)
+        compile_regex(text, true)
+            .map(Comparand::Pattern)
+            .map_err(|cause| format!("bad regex: {cause}"))
     }
 
     /// Takes text in quotes, if one comes next. It may hold its own quote, as `'O'Brien'` does.

@@ -4,10 +4,13 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::sync::Arc;
 
 use regex::bytes::Regex;
 
 use super::column::ColumnName;
+use super::levels::Levels;
+use super::lookup::LookupTable;
 use crate::decimal::Decimal;
 use crate::time::Period;
 
@@ -121,6 +124,16 @@ pub enum Expression {
     If(Condition, Box<[Expression; 2]>),
     /// The period that a time lies in.
     Period(Period, Box<Expression>),
+
+    // The options are lowered to these. The grammar has no words for them.
+    /// The path that some columns make, as a list.
+    Levels(Levels),
+    /// 1 where those columns label a row of totals, and else 0.
+    IsTotal(Levels),
+    /// The row of a table that a column matches, from 0.
+    Match(Arc<LookupTable>, ColumnName),
+    /// The cell in the table's column with this index, and in the row that a column of `Match` holds.
+    Cell(Arc<LookupTable>, usize, ColumnName),
 }
 
 /// A way to combine two numbers.
@@ -147,6 +160,18 @@ pub struct Let {
     pub name: ColumnName,
     /// Its value.
     pub value: Expression,
+}
+
+impl Let {
+    /// Puts definitions into a list as early as they can stand: behind all that define their `inputs`.
+    pub fn insert(
+        lets: &mut Vec<Self>,
+        inputs: &[ColumnName],
+        more: impl IntoIterator<Item = Self>,
+    ) {
+        let at = lets.iter().rposition(|it| inputs.contains(&it.name)).map_or(0, |last| last + 1);
+        lets.splice(at..at, more);
+    }
 }
 
 impl Condition {
@@ -201,6 +226,10 @@ impl fmt::Display for Expression {
                 write!(formatter, "if({condition},{},{})", sides[0], sides[1])
             }
             Self::Period(period, time) => write!(formatter, "{period}({time})"),
+            Self::Levels(levels) => write!(formatter, "levels({levels})"),
+            Self::IsTotal(levels) => write!(formatter, "total({levels})"),
+            Self::Match(table, key) => write!(formatter, "match({},`{key}`)", table.digest),
+            Self::Cell(_, index, row) => write!(formatter, "cell({index},`{row}`)"),
         }
     }
 }

@@ -26,7 +26,7 @@ pub use count::COUNT;
 pub use kind::{Answer, Argument, MeasureKind};
 pub use long_list::{LongList, RowLists};
 pub use state::CellWriter;
-pub use sum::SUM;
+pub use sum::{COUNT_IF, SUM};
 pub use values::{MAX_TEXT, Values};
 
 /// Every measure of a roll-up.

@@ -17,6 +17,7 @@ pub static SUM: MeasureKind = MeasureKind {
     column: |_| column(Sum),
 };
 
+/// `--sum-if`.
 pub static SUM_IF: MeasureKind = MeasureKind {
     flag: "sum-if",
     code: 'S',
@@ -25,6 +26,7 @@ pub static SUM_IF: MeasureKind = MeasureKind {
     ..SUM
 };
 
+/// `--count-if`.
 pub static COUNT_IF: MeasureKind = MeasureKind {
     flag: "count-if",
     code: 'C',

@@ -142,6 +142,17 @@ impl PathRules {
         if path == self.root { 0 } else { self.levels(self.segments(path)) }
     }
 
+    /// The node on this level that a key's path is at or below.
+    #[inline]
+    pub fn ancestor<'a>(&'a self, path: &'a [u8], level: usize) -> &'a [u8] {
+        let body = (path != self.root).then_some(usize::from(self.leading)..path.len());
+        match self.split(path, body, level).0 {
+            None => &self.root,
+            Some(top) if self.options.reverse => &path[top],
+            Some(top) => &path[..top.end],
+        }
+    }
+
     /// A key's path without the separator that leads it.
     pub fn segments<'a>(&self, path: &'a [u8]) -> &'a [u8] {
         path.strip_prefix(b"/").filter(|_| self.leading).unwrap_or(path)

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use super::edit::EditScratch;
 use super::rewrite;
 use super::rules::{HIDDEN, PathRules, Subtree};
 use crate::escape::{self, EMPTY_SEGMENT};
+use crate::memo::Memo;
 use crate::simd::{Padded, Special};
 
 /// The longest path, in bytes.
-const MAX_PATH: usize = 256 << 10;
+pub(super) const MAX_PATH: usize = 256 << 10;
 
 /// The deepest level.
 pub const MAX_LEVELS: usize = 1024;
@@ -22,11 +24,13 @@ pub enum PathFault {
     TooDeep,
 }
 
-/// Buffers that [`PathRules::write_key`] reuses.
+/// What [`PathRules::write_key`] reuses. It serves the rules of one job.
 #[derive(Debug, Default)]
 pub struct KeyScratch {
     path: Vec<u8>,
     segment: Vec<u8>,
+    pub(super) edit: EditScratch,
+    pub(super) known: Memo,
 }
 
 impl PathRules {
@@ -42,6 +46,8 @@ impl PathRules {
     ) -> Result<bool, PathFault> {
         if path.bytes().len() > MAX_PATH {
             return Err(PathFault::TooLong);
+        } else if let Some(patterns) = &self.patterns {
+            return self.write_edited_key(patterns, (path, directory), scratch, out);
         }
         let path = if self.rewrites {
             rewrite::rewrite(path, &self.options, &mut scratch.path)
@@ -89,26 +95,32 @@ impl PathRules {
         let path = Padded::from(bytes);
         let (mut start, mut first) = (0, true);
         for end in self.written.find_iter(bytes).chain([bytes.len()]) {
-            let mut segment = path.slice(start, end);
+            let segment = path.slice(start, end);
             start = end + self.written_separator().len();
             if segment.bytes().is_empty() && (!self.options.keep_empty || bytes.is_empty()) {
                 continue;
             }
-            if self.options.escaped {
-                decoded.clear();
-                escape::unescape(segment.bytes(), decoded);
-                if self.options.decodes_segments() && decoded.contains(&b'%') {
-                    *decoded =
-                        rewrite::decode_segment(decoded, &self.options, &mut Vec::new()).to_vec();
-                }
-                segment = decoded[..].into();
-            } else if self.options.decodes_segments() && segment.bytes().contains(&b'%') {
-                segment = rewrite::decode_segment(segment.bytes(), &self.options, decoded).into();
-            }
-            self.write_segment(segment, first, out);
+            self.write_segment(self.decoded(segment, decoded), first, out);
             first = false;
         }
         !first
+    }
+
+    /// A segment without our escapes and its URL encoding, as far as the options say that it has any.
+    #[inline]
+    pub(super) fn decoded<'a>(&self, segment: Padded<'a>, buffer: &'a mut Vec<u8>) -> Padded<'a> {
+        if self.options.escaped {
+            buffer.clear();
+            escape::unescape(segment.bytes(), buffer);
+            if self.options.decodes_segments() && buffer.contains(&b'%') {
+                *buffer = rewrite::decode_segment(buffer, &self.options, &mut Vec::new()).to_vec();
+            }
+            buffer[..].into()
+        } else if self.options.decodes_segments() && segment.bytes().contains(&b'%') {
+            rewrite::decode_segment(segment.bytes(), &self.options, buffer).into()
+        } else {
+            segment
+        }
     }
 
     #[inline]
@@ -126,7 +138,11 @@ impl PathRules {
 
     /// Appends the path that has these segments, whatever they hold. If that has a backslash, only
     /// the rules [`PathRules::for_lists`] read it.
-    pub fn join_segments<'s>(&self, segments: impl Iterator<Item = &'s [u8]>, out: &mut Vec<u8>) {
+    pub fn join_segments<'s>(
+        &self,
+        segments: impl Iterator<Item = impl Into<Padded<'s>>>,
+        out: &mut Vec<u8>,
+    ) {
         for (index, segment) in segments.enumerate() {
             if index > 0 || (self.leading && !self.options.keep_empty) {
                 out.extend_from_slice(self.separator());
@@ -138,7 +154,16 @@ impl PathRules {
     }
 
     /// Escapes whatever in the segment at `start` would be taken for a separator or for the root.
-    fn disguise_separators(&self, out: &mut Vec<u8>, start: usize) {
+    #[inline]
+    pub(super) fn disguise_separators(&self, out: &mut Vec<u8>, start: usize) {
+        let (segment, first) = (&out[start..], self.separator()[0]);
+        if segment.iter().any(|&byte| byte == first) || segment == self.root {
+            self.disguise(out, start);
+        }
+    }
+
+    #[cold]
+    fn disguise(&self, out: &mut Vec<u8>, start: usize) {
         let separator = self.separator();
         let mut segment = out.split_off(start);
         let (mut rest, len) = (0, segment.len());
@@ -160,7 +185,7 @@ impl PathRules {
 
     /// Applies the options that choose levels to the segments at `body` (none for the root), and
     /// leaves the key at `start`.
-    fn narrow(
+    pub(super) fn narrow(
         &self,
         out: &mut Vec<u8>,
         start: usize,

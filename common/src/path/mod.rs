@@ -4,8 +4,10 @@
 //! those segments again, so different nodes never share a key.
 
 mod ancestry;
+mod edit;
 mod key;
 mod options;
+mod patterns;
 mod rewrite;
 mod rules;
 #[cfg(test)]

@@ -29,9 +29,50 @@ pub struct PathOptions {
     pub lowercase: bool,
     /// Paths come with the escapes of our own results.
     pub escaped: bool,
+    /// Each regex is replaced with its text in the decoded path.
+    pub rewrites: Vec<(String, String)>,
+    /// The spaces around each segment are dropped.
+    pub trim: bool,
+    /// A segment that is an id becomes `:id`.
+    pub fold_ids: bool,
+    /// If there are any, only the subtrees that these globs match are kept.
+    pub include: Vec<String>,
+    /// The subtrees that these globs match are dropped.
+    pub exclude: Vec<String>,
+    /// A path ends before the first segment that this regex matches.
+    pub stop_at: Option<String>,
 }
 
 impl PathOptions {
+    /// The separator as the user has given it.
+    #[inline]
+    pub(super) fn separator(&self) -> &[u8] {
+        self.separator.as_deref().unwrap_or("/").as_bytes()
+    }
+
+    /// Whether any option looks at each segment.
+    pub(super) fn edits_segments(&self) -> bool {
+        let lists = [self.rewrites.len(), self.include.len(), self.exclude.len()];
+        self.trim || self.fold_ids || self.stop_at.is_some() || lists != [0; 3]
+    }
+
+    /// Those options that spell a path's segments, without those that choose among them.
+    pub fn spelling(&self) -> Self {
+        let (max_depth, min_depth, under, strip, parent, include, exclude, stop_at) =
+            Default::default();
+        Self {
+            max_depth,
+            min_depth,
+            under,
+            strip,
+            parent,
+            include,
+            exclude,
+            stop_at,
+            ..self.clone()
+        }
+    }
+
     /// Whether each segment is decoded on its own, after the split.
     #[inline]
     pub(super) fn decodes_segments(&self) -> bool {

@@ -3,6 +3,7 @@
 use memchr::memmem::Finder;
 
 use super::options::PathOptions;
+use super::patterns::Patterns;
 use crate::error::Result;
 use crate::{bail_usage, escape};
 
@@ -34,6 +35,8 @@ pub struct PathRules {
     pub(super) rewrites: bool,
     /// Whether a key is anything but all segments of its path.
     pub(super) narrows: bool,
+    /// Set if any option looks at each segment.
+    pub(super) patterns: Option<Box<Patterns>>,
 }
 
 /// The top of one `--under`.
@@ -82,6 +85,11 @@ impl PathRules {
                 || options.parent
                 || !options.under.is_empty()
                 || options.strip.or(options.max_depth).or(options.min_depth).is_some(),
+            patterns: options
+                .edits_segments()
+                .then(|| Patterns::new(&options))
+                .transpose()?
+                .map(Box::new),
             options,
         };
         rules.with_subtrees()
@@ -124,6 +132,7 @@ impl PathRules {
         let name = name.strip_suffix(separator).unwrap_or(name);
         let mut subtree = Subtree { segments: Vec::new(), levels: 0 };
         for segment in name.split(separator) {
+            let segment = if self.options.trim { segment.trim() } else { segment };
             if self.options.keep_empty || !segment.is_empty() {
                 let is_first = subtree.levels == 0;
                 self.write_segment(segment.as_bytes().into(), is_first, &mut subtree.segments);
@@ -131,6 +140,11 @@ impl PathRules {
             }
         }
         (!name.is_empty() && subtree.levels > 0).then_some(subtree)
+    }
+
+    /// The key of the node that a user names, as for `--under`.
+    pub fn key_of(&self, name: &str) -> Vec<u8> {
+        self.subtree(name).map_or(self.root.clone(), |subtree| self.path_of(&subtree.segments))
     }
 
     fn path_of(&self, segments: &[u8]) -> Vec<u8> {
@@ -206,6 +220,6 @@ impl PathRules {
 
     /// Whether a path that is spelled like a key with no backslash has that key.
     pub fn keeps_keys(&self) -> bool {
-        self.plain.is_some() && !self.rewrites && !self.narrows
+        self.plain.is_some() && !self.rewrites && !self.narrows && self.patterns.is_none()
     }
 }

@@ -1,5 +1,7 @@
 //! The four jobs, each with all that decides its rows.
 
+use std::path::PathBuf;
+
 use super::reading::Reading;
 use super::spec::{Group, MeasureSpec};
 use crate::expression::{ColumnName, Condition, Let};
@@ -29,6 +31,16 @@ impl Plan {
             Self::Merge(_) => None,
         }
     }
+
+    /// The same, to be changed.
+    pub fn scan_mut(&mut self) -> Option<&mut Scan> {
+        match self {
+            Self::Rollup(Rollup { scan, .. })
+            | Self::Rank(Rank { scan, .. })
+            | Self::Expand(scan) => Some(scan),
+            Self::Merge(_) => None,
+        }
+    }
 }
 
 /// How records are read, which of them count, and on which key.
@@ -38,6 +50,10 @@ pub struct Scan {
     pub reading: Reading,
     /// More columns, each computed from those before it.
     pub lets: Vec<Let>,
+    /// The files of look-ups that are not read yet. Reading one turns it into `lets`.
+    pub lookups: Vec<PathBuf>,
+    /// The same for a tree.
+    pub tree: Option<TreeFile>,
     /// A record is bad unless all of these hold.
     pub expected: Vec<Condition>,
     /// What conditions take for `now`. A task has none unless it is given one.
@@ -54,6 +70,45 @@ pub struct Scan {
     pub paths: PathRules,
     /// The records that count on their own node although the others count on their parent.
     pub directory_if: Option<Condition>,
+}
+
+impl Scan {
+    /// Takes every record as it is, and no path from it.
+    pub fn bare(reading: Reading, paths: PathRules) -> Self {
+        let (lets, lookups, tree, expected, now, filters, assumed, groups, directory_if) =
+            Default::default();
+        let path = PathColumn::Absent;
+        Self {
+            reading,
+            lets,
+            lookups,
+            tree,
+            expected,
+            now,
+            filters,
+            assumed,
+            groups,
+            path,
+            paths,
+            directory_if,
+        }
+    }
+
+    /// Whether it names files that are not read yet.
+    pub fn has_unread_files(&self) -> bool {
+        !self.lookups.is_empty() || self.tree.is_some()
+    }
+}
+
+/// A table of parents and children.
+#[derive(Clone, Debug)]
+pub struct TreeFile {
+    /// Where it is.
+    pub file: PathBuf,
+    /// Its columns: that of the ids, that of their parents, and perhaps that of their names.
+    pub columns: Vec<ColumnName>,
+    /// The column in which a record has its id.
+    pub id: ColumnName,
 }
 
 /// Where a record's path is.
@@ -74,6 +129,8 @@ pub struct Rollup {
     pub scan: Scan,
     /// At least one.
     pub measures: Vec<MeasureSpec>,
+    /// What a record gives a sum holds its descendants' amounts already.
+    pub inclusive: bool,
 }
 
 /// A ranking. If its scan has a path, that path's parent ends the key.
@@ -136,6 +193,8 @@ pub struct Merge {
     pub groups: Vec<Group>,
     /// The measures that the options name. There may be none.
     pub measures: Vec<MeasureSpec>,
+    /// The measures that the options derive from those, which a stored result may have too.
+    pub derived: Vec<ColumnName>,
     /// The rules by which the keys were made.
     pub paths: PathRules,
 }

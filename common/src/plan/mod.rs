@@ -6,6 +6,7 @@
 mod jobs;
 mod presentation;
 mod reading;
+mod refinement;
 mod signature;
 mod spec;
 
@@ -14,4 +15,5 @@ pub use crate::input::binary::InputFormat;
 pub use jobs::*;
 pub use presentation::*;
 pub use reading::*;
-pub use spec::{Group, MeasureSpec};
+pub use refinement::*;
+pub use spec::{Group, MeasureSpec, plain_name};

@@ -1,4 +1,6 @@
-//! How a result is written. Nothing in here changes its numbers.
+//! How a result is written. Nothing in here changes its measures.
+
+use super::refinement::Refinement;
 
 /// How a result is written.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +13,8 @@ pub struct Presentation {
     pub partial: bool,
     /// Such lines get no end mark, as those of a combiner must not.
     pub omits_end_mark: bool,
+    /// Which rows and columns are written.
+    pub refinement: Refinement,
     /// How ranked rows are numbered.
     pub positions: Positions,
     /// What a tree shows.

@@ -27,6 +27,8 @@ pub fn delimiter_name(delimiter: u8) -> String {
 pub struct Reading {
     /// How records are stored.
     pub format: Option<InputFormat>,
+    /// Each line is a record whose columns are the named groups of this.
+    pub regex: Option<regex::bytes::Regex>,
     /// How lines are cut into fields.
     pub fields: FieldOptions,
     /// Which lines are no records, and what the columns are called.

@@ -16,8 +16,9 @@ use crate::path::PathOptions;
 impl Rollup {
     /// The schema of this job's lines, whose numbers carry these currency signs.
     pub fn schema(&self, currencies: &[String]) -> Schema {
-        let arguments: Vec<_> =
+        let mut arguments: Vec<_> =
             self.measures.iter().map(MeasureSpec::canonical).chain(lets(&self.scan)).collect();
+        arguments.extend(self.inclusive.then(|| "inclusive".to_owned()));
         let keys = keys_digest(&self.scan, None);
         let digests =
             Digests { arguments: digest(&arguments), keys, currencies: digest(currencies) };
@@ -70,6 +71,12 @@ fn keys_digest(scan: &Scan, group_by_parent: Option<&ColumnName>) -> String {
         decode,
         lowercase,
         escaped: _,
+        rewrites,
+        trim,
+        fold_ids,
+        include,
+        exclude,
+        stop_at,
     } = scan.paths.options();
     let switches = [
         ("reverse", reverse),
@@ -78,18 +85,29 @@ fn keys_digest(scan: &Scan, group_by_parent: Option<&ColumnName>) -> String {
         ("url", url),
         ("request-line", request_line),
         ("lowercase", lowercase),
+        ("trim", trim),
+        ("fold-ids", fold_ids),
     ];
-    let mut under = under.clone();
-    under.sort();
+    let in_any_order = |list: &[String]| {
+        let mut list = list.to_vec();
+        list.sort();
+        (!list.is_empty()).then(|| list.join("\n"))
+    };
+    let rewrites: Vec<_> =
+        rewrites.iter().map(|(regex, text)| format!("{regex}\0{text}")).collect();
     let values = [
         ("separator", separator.clone().filter(|separator| separator != "/")),
         ("max-depth", max_depth.map(|depth| depth.to_string())),
         ("min-depth", min_depth.filter(|&depth| depth > 0).map(|depth| depth.to_string())),
         ("strip", strip.filter(|&levels| levels > 0).map(|levels| levels.to_string())),
-        ("under", (!under.is_empty()).then(|| under.join("\n"))),
+        ("under", in_any_order(under)),
         ("directory-if", scan.directory_if.as_ref().map(ToString::to_string)),
         ("decode", decode.map(|decode| decode.to_string())),
         ("group-by-parent", group_by_parent.map(ToString::to_string)),
+        ("rewrite", (!rewrites.is_empty()).then(|| rewrites.join("\n"))),
+        ("include", in_any_order(include)),
+        ("exclude", in_any_order(exclude)),
+        ("stop-at", stop_at.clone()),
     ];
     let switches = switches.into_iter().filter(|(_, set)| **set).map(|(name, _)| name.to_owned());
     let values = values.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?)));

@@ -3,8 +3,17 @@
 use std::str::FromStr;
 
 use crate::expression::{ColumnName, Condition};
-use crate::measure::{Argument, MeasureKind};
+use crate::measure::{Answer, Argument, MeasureKind};
 use crate::time::Period;
+
+/// A name that SQL and pandas take without quotes: `_` stands for all but letters and digits.
+pub fn plain_name(name: &str) -> String {
+    let words =
+        name.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty());
+    Some(words.collect::<Vec<_>>().join("_"))
+        .filter(|plain| !plain.is_empty())
+        .unwrap_or("_".to_owned())
+}
 
 /// One `--group-by`.
 #[derive(Clone, Debug)]
@@ -21,7 +30,7 @@ impl Group {
         match (self.period, self.column.number()) {
             (Some(period), _) => period.to_string(),
             (None, Some(number)) => format!("group_{number}"),
-            (None, None) => self.column.to_string(),
+            (None, None) => plain_name(self.column.as_str()),
         }
     }
 }
@@ -113,6 +122,11 @@ impl MeasureSpec {
         }
     }
 
+    /// Whether it adds up the numbers in a column.
+    pub fn is_sum(&self) -> bool {
+        self.kind.answer == Answer::Additive && !self.columns.is_empty()
+    }
+
     /// Its name in a header, such as `sum_size`.
     pub fn name(&self) -> String {
         let flag = self.kind.flag.replace('-', "_");
@@ -120,9 +134,9 @@ impl MeasureSpec {
             .map(String::as_str)
             .into_iter()
             .chain(self.columns.iter().map(ColumnName::as_str));
-        self.alias
-            .clone()
-            .unwrap_or_else(|| parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_"))
+        self.alias.clone().unwrap_or_else(|| {
+            plain_name(&parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_"))
+        })
     }
 
     /// What it measures, in one spelling. Stored signatures depend on it.

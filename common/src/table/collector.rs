@@ -51,16 +51,15 @@ pub(super) struct Outcome {
 }
 
 impl<'a> Collector<'a> {
-    /// For so many threads, which share the memory. With `paths`, each key also counts on its ancestors.
+    /// With `paths`, each key also counts on its ancestors.
     pub fn new(
         schema: &'a Schema,
         paths: Option<&'a PathRules>,
         context: &'a Context,
-        threads: usize,
+        budget: Budget,
         overflow: Overflow,
         sink: &'a dyn Sink,
     ) -> Self {
-        let budget = Budget { memory: context.memory, threads };
         let (file, emptied) = (TempFile::new(&context.temp_dir), 0.into());
         let runs = Arc::new(Runs { schema, paths, context, budget, overflow, sink, file, emptied });
         let (partitions, backlog_count, outcome) = Default::default();

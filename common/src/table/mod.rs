@@ -12,6 +12,7 @@
 mod backlog;
 mod collector;
 mod forecast;
+mod index;
 mod intake;
 mod key_set;
 mod merge;
@@ -30,7 +31,9 @@ mod states;
 mod tree;
 
 pub use collector::Collector;
+pub use index::KeyIndex;
 pub use intake::Intake;
+pub use packed::{Packed, pack};
 pub use runs::Overflow;
 pub use sink::Sink;
 pub use states::Table;

@@ -3,20 +3,23 @@
 use std::ops::Range;
 
 use pathroll_common::bail_usage;
+use pathroll_common::context::Counters;
 use pathroll_common::error::Result;
 use pathroll_common::measure::Values;
-use pathroll_common::path::KeyScratch;
+use pathroll_common::path::{KeyScratch, PathRules};
 use pathroll_common::plan::Plan;
 use pathroll_common::strings::Strings;
 use pathroll_common::table::{Table, UNKNOWN};
+use pathroll_evaluator::batch::Batch;
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::computed::{Computed, Memos};
+use pathroll_evaluator::needs::Needs;
+use pathroll_evaluator::value::Fault;
 
-use super::computed::Computed;
 use super::key::KeyExtractor;
 use super::known_ids::KnownIds;
 use super::operand::Operand;
 use super::ranked::RankedEntries;
-use crate::source::{Batch, Columns, Needs};
-use crate::value::Fault;
 
 /// Looking a path up as it is written only pays if the table has most paths already. When a batch
 /// shows that it does not, the look-up is skipped for so many batches.
@@ -39,11 +42,24 @@ pub struct Extracted {
     pub values: Vec<Values>,
     /// The records of the batch that these are.
     pub wanted: Vec<usize>,
+    /// The records of all batches so far, those that were kept, and their misses in look-ups.
+    counts: [usize; 3],
+    memos: Memos,
     scratch: KeyScratch,
     known: KnownIds,
     batches_to_skip: u32,
     /// Whether any key so far has an escape. A path that is spelled like that key is another path.
     has_escapes: bool,
+}
+
+impl Extracted {
+    /// Adds what it has counted to the job's counters.
+    pub fn report(&mut self, counters: &Counters) {
+        let [records, kept, unmatched] = std::mem::take(&mut self.counts);
+        counters.records.add(records);
+        counters.kept.add(kept);
+        counters.unmatched.add(unmatched);
+    }
 }
 
 impl<'a> Extractor<'a> {
@@ -68,6 +84,11 @@ impl<'a> Extractor<'a> {
         Ok(Self { computed, key, operands })
     }
 
+    /// The same, but with keys by other rules.
+    pub fn with_paths(self, paths: &'a PathRules) -> Self {
+        Self { key: self.key.with_paths(paths), ..self }
+    }
+
     /// Replaces what `out` holds with some records of a batch. If they are bound for a `table`,
     /// keys that it has already are not written again.
     pub fn extract(
@@ -77,11 +98,27 @@ impl<'a> Extractor<'a> {
         table: Option<&Table>,
         out: &mut Extracted,
     ) -> Result<(), Fault> {
-        let batch = &self.computed.extend(batch);
+        out.wanted.clear();
+        out.wanted.extend(records.clone());
+        let mut memos = std::mem::take(&mut out.memos);
+        let batch = self.computed.extend(batch, &mut memos);
+        let unmatched = batch.count_unmatched(&out.wanted);
+        let outcome = self.extract_wanted(&batch, table, out);
+        out.memos = memos;
+        outcome?;
+        let counts = [records.len(), out.wanted.len(), unmatched];
+        out.counts.iter_mut().zip(counts).for_each(|(all, more)| *all += more);
+        Ok(())
+    }
+
+    fn extract_wanted(
+        &self,
+        batch: &dyn Batch,
+        table: Option<&Table>,
+        out: &mut Extracted,
+    ) -> Result<(), Fault> {
         out.ids.clear();
         out.keys.truncate(0);
-        out.wanted.clear();
-        out.wanted.extend(records);
         out.batches_to_skip = out.batches_to_skip.saturating_sub(1);
         match table.zip(self.key.verbatim_column()).filter(|_| out.batches_to_skip == 0) {
             Some((table, column)) => self.recognize_keys(batch, column, table, out)?,

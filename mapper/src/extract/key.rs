@@ -8,12 +8,13 @@ use pathroll_common::plan::PathColumn;
 use pathroll_common::simd::Padded;
 use pathroll_common::strings::Strings;
 use pathroll_common::time::{Period, Time};
+use pathroll_evaluator::batch::Batch;
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::filter::Filter;
+use pathroll_evaluator::scope::{Scope, label};
+use pathroll_evaluator::value::Fault;
 
-use super::filter::Filter;
-use super::scope::{Scope, label};
 use super::text::write_text;
-use crate::source::{Batch, Columns};
-use crate::value::Fault;
 
 /// A scan, bound to the columns of a source.
 pub struct KeyExtractor<'a> {
@@ -53,7 +54,7 @@ impl<'a> KeyExtractor<'a> {
         Ok(Self {
             columns,
             paths: &scan.paths,
-            list_paths: columns.has_lists.then(|| scan.paths.for_lists()),
+            list_paths: (columns.has_lists || path != columns.path).then(|| scan.paths.for_lists()),
             path,
             expected: expected.collect::<Result<_>>()?,
             filter: Filter::new(&scan.filters, scope)?,
@@ -65,6 +66,11 @@ impl<'a> KeyExtractor<'a> {
                 .transpose()?,
             by_parent: false,
         })
+    }
+
+    /// The same, but with other rules for paths.
+    pub fn with_paths(self, paths: &'a PathRules) -> Self {
+        Self { paths, list_paths: self.list_paths.as_ref().map(|_| paths.for_lists()), ..self }
     }
 
     /// The same, but each key ends in the parent of the record's node.
@@ -148,12 +154,17 @@ impl<'a> KeyExtractor<'a> {
         Ok(())
     }
 
-    /// Without a backslash, the text of a list reads as any other path does.
+    /// Without a backslash, the text of a list reads as any other path does, unless it is trimmed.
     #[inline(always)]
     fn rules_for(&self, path: Padded, batch: &dyn Batch, record: usize) -> &PathRules {
         let is_list = || self.path.is_some_and(|column| batch.is_list(column, record));
         match &self.list_paths {
-            Some(rules) if path.places_of(*b"\\").next().is_some() && is_list() => rules,
+            Some(rules)
+                if (rules.options().trim || path.places_of(*b"\\").next().is_some())
+                    && is_list() =>
+            {
+                rules
+            }
             _ => self.paths,
         }
     }

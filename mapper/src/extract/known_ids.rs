@@ -2,8 +2,7 @@
 //! for each record.
 
 use pathroll_common::table::{Table, UNKNOWN};
-
-use crate::source::Codes;
+use pathroll_evaluator::batch::Codes;
 
 /// Threads take turns with the readers, so each meets several dictionaries at a time.
 const DICTIONARIES: usize = 4;

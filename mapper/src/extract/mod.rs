@@ -1,15 +1,7 @@
 //! Gets each record's key and values from a batch of typed columns, whatever their source.
 
-mod scope;
 mod text;
 
-mod comparison;
-
-mod filter;
-
-mod formula;
-
-mod computed;
 mod key;
 mod ranked;
 

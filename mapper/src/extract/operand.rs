@@ -5,14 +5,14 @@ use pathroll_common::error::Result;
 use pathroll_common::expression::Arithmetic;
 use pathroll_common::measure::{Argument, Values};
 use pathroll_common::plan::MeasureSpec;
+use pathroll_evaluator::batch::Batch;
+use pathroll_evaluator::filter::Filter;
+use pathroll_evaluator::formula::{combine, scatter};
+use pathroll_evaluator::scope::Scope;
+use pathroll_evaluator::value::Fault;
 
-use super::filter::Filter;
-use super::formula::{combine, scatter};
 use super::ranked::RankedEntries;
-use super::scope::Scope;
 use super::text::write_text;
-use crate::source::Batch;
-use crate::value::Fault;
 
 /// Where a measure's value comes from.
 pub enum Operand<'a> {

@@ -9,12 +9,14 @@ use pathroll_common::measure::top::{VALUE_START, write_score};
 use pathroll_common::plan::{ColumnName, Rank, RankedRows, TupleFields};
 use pathroll_common::simd::Padded;
 use pathroll_common::strings::Strings;
+use pathroll_evaluator::batch::Batch;
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::scope::{Scope, label};
+use pathroll_evaluator::value::Fault;
+use pathroll_evaluator::value::bag::Bag;
+use pathroll_evaluator::value::number::NumberStyle;
 
-use super::scope::{Scope, label};
 use super::text::write_text;
-use crate::source::{Batch, Columns, NumberStyle};
-use crate::value::Fault;
-use crate::value::bag::Bag;
 
 /// A ranking, bound to the columns of a source.
 pub struct RankedEntries<'a> {

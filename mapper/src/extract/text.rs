@@ -3,8 +3,7 @@
 use pathroll_common::escape::{self, quote};
 use pathroll_common::measure::MAX_TEXT;
 use pathroll_common::simd::Padded;
-
-use crate::value::Fault;
+use pathroll_evaluator::value::Fault;
 
 /// Appends a value as escaped text.
 #[inline(always)]

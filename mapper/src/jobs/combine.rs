@@ -20,16 +20,14 @@ pub fn fill(
     let input_bytes = estimate_size(source.files());
     let work = || {
         let (mut intake, mut chunk) = (collector.intake(input_bytes), source.chunk());
-        let (mut extracted, mut count, mut kept) = (Extracted::default(), 0, 0);
+        let mut extracted = Extracted::default();
         while chunk.refill() {
             chunk.read(&mut |batch, records| {
-                extractor.extract(batch, records.clone(), Some(intake.table()), &mut extracted)?;
-                (count, kept) = (count + records.len(), kept + extracted.wanted.len());
+                extractor.extract(batch, records, Some(intake.table()), &mut extracted)?;
                 Ok(intake.add(&mut extracted.ids, &extracted.keys, &extracted.values)?)
             })?;
         }
-        context.counters.records.add(count);
-        context.counters.kept.add(kept);
+        extracted.report(&context.counters);
         intake.finish()
     };
     parallel::on_threads(collector.threads(), || work().inspect_err(|_| source.abandon()))?;

@@ -24,7 +24,7 @@ pub fn write(
         let mut prefixes = Prefixes::default();
         move |chunk: &dyn Chunk, out: &mut Spool| {
             chunk.read(&mut |batch, records| {
-                extractor.extract(batch, records.clone(), None, &mut extracted)?;
+                extractor.extract(batch, records, None, &mut extracted)?;
                 let mut lines = 0;
                 for (&record, key) in extracted.wanted.iter().zip(extracted.keys.iter()) {
                     let key = &key[..key.len() - usize::from(PathRules::is_hidden(key))];
@@ -32,8 +32,7 @@ pub fn write(
                     lines += nodes.len();
                     batch.write_copies(record, key, &mut nodes, out)?;
                 }
-                context.counters.records.add(records.len());
-                context.counters.kept.add(extracted.wanted.len());
+                extracted.report(&context.counters);
                 context.counters.written.add(lines);
                 Ok(())
             })

@@ -1,7 +1,9 @@
 //! A job with its input open.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
+use pathroll_common::budget::Budget;
 use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::input::{Input, files};
@@ -12,13 +14,22 @@ use pathroll_common::path::PathRules;
 use pathroll_common::plan::{Plan, Rank, Rollup};
 use pathroll_common::table::{Collector, Overflow, Sink};
 use pathroll_common::{bail_data, bail_usage};
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::needs::Needs;
 
-use super::{combine, expand, merge, threads, uncombined};
+use super::{combine, expand, inclusive, merge, threads, uncombined};
 use crate::extract::Extractor;
-use crate::source::{self, Columns, Needs, Source};
+use crate::side_files;
+use crate::source::{self, Source};
 
 /// What to say of a job whose filters have dropped every record.
 pub const NOTHING_KEPT: &str = "no record is left after --where, --under and --min-depth";
+
+/// What to say of a job whose records have so often had no match in a look-up.
+pub fn unmatched_note(count: u64) -> Option<String> {
+    let records = if count == 1 { "record has" } else { "records have" };
+    (count > 0).then(|| format!("{count} {records} no match in --lookup, and so missing values"))
+}
 
 /// How far the mapper combines its records before it writes them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +48,8 @@ pub struct Mapper<'a> {
     pub plan: &'a Plan,
     /// The surroundings of the run.
     pub context: &'a Context,
+    /// The plan, with its look-ups and its tree read.
+    resolved: Cow<'a, Plan>,
     input: OpenInput<'a>,
     schema: Option<Schema>,
 }
@@ -49,6 +62,7 @@ enum OpenInput<'a> {
 impl<'a> Mapper<'a> {
     /// Opens files and folders, or else standard input, and checks the plan against their start.
     pub fn open(plan: &'a Plan, inputs: &'a [PathBuf], context: &'a Context) -> Result<Self> {
+        let resolved = side_files::resolve(plan)?;
         let scan = match plan {
             Plan::Rollup(Rollup { scan, .. })
             | Plan::Rank(Rank { scan, .. })
@@ -56,22 +70,28 @@ impl<'a> Mapper<'a> {
             Plan::Merge(merge) => {
                 let input = Input::new(files::list_outputs(inputs, context)?, context);
                 let schema = Some(merge.schema(&input.sample()?)?);
-                return Ok(Self { plan, context, input: OpenInput::Lines(input.into()), schema });
+                return Ok(Self {
+                    plan,
+                    context,
+                    resolved,
+                    input: OpenInput::Lines(input.into()),
+                    schema,
+                });
             }
         };
-        let needs = Needs::of(plan)?;
+        let needs = Needs::of(&resolved)?;
         let source = source::open(inputs, scan, needs.clone(), context)?;
-        Self::check(plan, source.columns())?;
+        Self::check(&resolved, source.columns())?;
         let signs = source.columns().currency_signs(&needs.amounts);
-        let schema = match plan {
+        let schema = match &*resolved {
             Plan::Rollup(rollup) => Some(rollup.schema(&signs)),
             Plan::Rank(rank) => Some(rank.schema(&signs)),
             Plan::Expand(_) | Plan::Merge(_) => None,
         };
-        Ok(Self { plan, context, input: OpenInput::Records(source), schema })
+        Ok(Self { plan, context, resolved, input: OpenInput::Records(source), schema })
     }
 
-    /// Fails if a plan asks for a column that is not there.
+    /// Fails if a plan asks for a column that is not there. Its side files have to be read.
     pub fn check(plan: &Plan, columns: &Columns) -> Result<()> {
         Extractor::new(plan, columns).map(drop)
     }
@@ -102,11 +122,14 @@ impl<'a> Mapper<'a> {
 
     /// Writes lines for the reducer.
     pub fn write_lines(&self, output: &dyn Output, combining: Combining) -> Result<()> {
-        let Self { plan, context, .. } = *self;
+        let context = self.context;
         let sink = LineWriter::new(output, &context.counters, false)?;
         let written = match (combining, self.source()) {
+            (Combining::None, _) if self.inclusive().is_some() => {
+                bail_usage!("--inclusive has to see all records first, so it takes no --no-combine")
+            }
             (Combining::None, Some(source)) => {
-                let extractor = Extractor::new(plan, source.columns())?;
+                let extractor = Extractor::new(&self.resolved, source.columns())?;
                 uncombined::write(
                     source,
                     &extractor,
@@ -150,6 +173,9 @@ impl<'a> Mapper<'a> {
             (1.., 0, _) => observer.note(NOTHING_KEPT),
             _ => {}
         }
+        if let Some(note) = unmatched_note(counters.unmatched.get()).filter(|_| split.is_none()) {
+            observer.note(&note);
+        }
         Ok(())
     }
 
@@ -158,19 +184,34 @@ impl<'a> Mapper<'a> {
         if let Plan::Rollup(rollup) = self.plan { Some(&rollup.scan.paths) } else { None }
     }
 
+    fn inclusive(&self) -> Option<&Rollup> {
+        if let Plan::Rollup(rollup @ Rollup { inclusive: true, .. }) = &*self.resolved {
+            Some(rollup)
+        } else {
+            None
+        }
+    }
+
     fn collect(&self, overflow: Overflow, sink: &dyn Sink) -> Result<()> {
-        let (schema, context) = (self.schema()?, self.context);
-        let threads =
-            self.source().map_or(context.threads, |source| threads::count(source, context));
-        let collector = Collector::new(schema, self.hierarchy(), context, threads, overflow, sink);
-        match &self.input {
-            OpenInput::Records(source) => combine::fill(
+        let (schema, plan, context) = (self.schema()?, &*self.resolved, self.context);
+        let memory = context.memory - side_files::memory(plan).min(context.memory / 2);
+        let budget = match (self.source(), self.inclusive()) {
+            (Some(_), Some(_)) => Budget { memory: memory / 2, threads: 1 },
+            (Some(source), None) => Budget { memory, threads: threads::count(source, context) },
+            (None, _) => Budget { memory, threads: context.threads },
+        };
+        let collector = Collector::new(schema, self.hierarchy(), context, budget, overflow, sink);
+        match (&self.input, self.inclusive()) {
+            (OpenInput::Records(source), Some(rollup)) => {
+                inclusive::fill(&**source, (plan, rollup), &collector, memory / 2, context)
+            }
+            (OpenInput::Records(source), None) => combine::fill(
                 &**source,
-                &Extractor::new(self.plan, source.columns())?,
+                &Extractor::new(plan, source.columns())?,
                 &collector,
                 context,
             ),
-            OpenInput::Lines(input) => merge::fill(input, schema, &collector, context),
+            (OpenInput::Lines(input), _) => merge::fill(input, schema, &collector, context),
         }?;
         collector.finish()
     }

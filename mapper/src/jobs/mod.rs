@@ -7,6 +7,7 @@ mod expand;
 mod merge;
 mod uncombined;
 
+mod inclusive;
 mod mapper;
 
-pub use mapper::{Combining, Mapper, NOTHING_KEPT};
+pub use mapper::{Combining, Mapper, NOTHING_KEPT, unmatched_note};

@@ -28,9 +28,8 @@ pub fn write(
         let (mut extracted, mut node) = (Extracted::default(), Vec::new());
         move |chunk: &dyn Chunk, out: &mut Spool| {
             chunk.read(&mut |batch, records| {
-                extractor.extract(batch, records.clone(), None, &mut extracted)?;
-                context.counters.records.add(records.len());
-                context.counters.kept.add(extracted.wanted.len());
+                extractor.extract(batch, records, None, &mut extracted)?;
+                extracted.report(&context.counters);
                 let mut lines =
                     Lines::new(schema, &extracted.values, extracted.keys.len(), context);
                 for (key, record) in extracted.keys.iter().zip(0..) {

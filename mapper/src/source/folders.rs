@@ -9,8 +9,7 @@ use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::path::Decode;
 use pathroll_common::plan::ColumnName;
-
-use super::needs::{FolderColumn, Needs};
+use pathroll_evaluator::needs::{FolderColumn, Needs};
 
 /// What Hive calls the folder of the records that have no value.
 const MISSING: &[u8] = b"__HIVE_DEFAULT_PARTITION__";

@@ -3,9 +3,6 @@
 //! To add a source, write one file with an `open` that recognizes its input, and list that in
 //! [`SOURCES`]. `columnar/source.rs` is such a file.
 
-mod columns;
-mod needs;
-
 mod traits;
 
 mod folders;
@@ -15,6 +12,9 @@ mod triage;
 mod columnar;
 pub(crate) mod delimited;
 mod json;
+mod parsed;
+mod regex;
+
 mod lines;
 
 pub mod inventory;
@@ -26,13 +26,11 @@ use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::input::files;
 use pathroll_common::plan::Scan;
+use pathroll_evaluator::needs::Needs;
 
-pub use crate::value::{Fault, ValueKind, number::NumberStyle};
 pub use columnar::{WholeFile, columnar_format};
-pub use columns::Columns;
-pub use needs::{FolderColumn, Needs};
 pub use pinned::{Pinned, PinnedForm, pin};
-pub use traits::{Batch, Chunk, Codes, Description, Finding, Request, Source, Take};
+pub use traits::{Chunk, Description, Finding, Request, Source, Take};
 
 /// Opens the input if it is of one kind, and else returns `None`.
 pub type Open = for<'a> fn(&Request<'a>) -> Result<Option<Box<dyn Source + 'a>>>;

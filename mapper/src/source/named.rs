@@ -5,10 +5,10 @@ use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, to_text};
 use pathroll_common::plan::{DecimalMark, PathColumn, Reading};
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::value::ValueKind;
 
-use super::columns::Columns;
 use super::traits::{Description, Finding, Request};
-use crate::value::ValueKind;
 
 /// The names that a launcher has pinned for all tasks, so that a number means the same to each.
 pub fn pinned_names(reading: &Reading) -> Option<Vec<Vec<u8>>> {

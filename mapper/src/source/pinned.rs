@@ -6,13 +6,16 @@ use pathroll_common::context::{Context, Split};
 use pathroll_common::error::Result;
 use pathroll_common::input::{Sample, binary};
 use pathroll_common::plan::{InputFormat, Scan};
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::needs::Needs;
 
 use super::columnar::columnar_format;
-use super::columns::Columns;
 use super::delimited::{self, PinnedLayout};
-use super::needs::Needs;
+use super::folders;
+use super::json::{self, JsonSyntax};
+use super::parsed::LineSyntax;
+use super::regex::RegexSyntax;
 use super::traits::Request;
-use super::{folders, json};
 
 /// All that was inferred from the start of an input.
 #[derive(Clone, Debug)]
@@ -30,6 +33,8 @@ pub enum PinnedForm {
     Delimited(PinnedLayout),
     /// In a format that names them.
     Named(InputFormat),
+    /// As lines that a regex matches.
+    Matched,
 }
 
 /// Infers how an input is read from a sample of it. Parquet and ORC say that only at their end, so
@@ -47,12 +52,17 @@ pub fn pin(scan: &Scan, needs: Needs, sample: &Sample, copy: Option<&Path>) -> R
         (scan.reading.clone(), needs.without(&folders), &Context::default());
     let request = Request { files: Vec::new(), scan, reading, needs, folders, context };
     let pinned = binary::refuse(&sample.text, scan.reading.fields.delimiter).and_then(|()| {
-        if !json::recognizes(sample, &scan.reading) {
+        if scan.reading.regex.is_some() {
+            return Ok(Pinned {
+                columns: RegexSyntax::columns(&request, sample)?,
+                form: PinnedForm::Matched,
+            });
+        } else if !json::recognizes(sample, &scan.reading) {
             let (columns, layout) = delimited::pin(&request, sample)?;
             return Ok(Pinned { columns, form: PinnedForm::Delimited(layout) });
         }
         let form = PinnedForm::Named(InputFormat::Jsonl);
-        Ok(Pinned { columns: json::columns(&request, sample)?, form })
+        Ok(Pinned { columns: JsonSyntax::columns(&request, sample)?, form })
     });
     pinned.map_err(|error| error.in_file(&sample.name))
 }

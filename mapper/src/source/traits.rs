@@ -4,18 +4,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
-use pathroll_common::bail_usage;
 use pathroll_common::context::Context;
-use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
-use pathroll_common::parallel::Spool;
 use pathroll_common::plan::{Reading, Scan};
-use pathroll_common::simd::Padded;
-use pathroll_common::time::Time;
-
-use super::columns::Columns;
-use super::needs::{FolderColumn, Needs};
-use crate::value::{Fault, ValueKind};
+use pathroll_evaluator::batch::Batch;
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::needs::{FolderColumn, Needs};
+use pathroll_evaluator::value::{Fault, ValueKind};
 
 /// What a job asks of a source.
 #[derive(Clone)]
@@ -74,65 +69,6 @@ pub trait Chunk: Send {
 
     /// Gives its records to `take`, in order. Faults in the records wait for [`Source::finish`].
     fn read(&self, take: Take) -> Result<()>;
-}
-
-/// A few hundred records. Each method reads one column of the `wanted` ones, which ascend.
-pub trait Batch {
-    /// The index of the file that they are from.
-    fn file(&self) -> usize;
-
-    /// The values as text.
-    fn texts(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault>;
-
-    /// The values as paths. A source may know that some text is none.
-    fn paths(&self, column: usize, wanted: &[usize]) -> Result<Vec<Padded<'_>>, Fault> {
-        self.texts(column, wanted)
-    }
-
-    /// The values as entries of a dictionary, if they are stored that way.
-    fn codes(&self, _column: usize, _wanted: &[usize]) -> Option<Codes> {
-        None
-    }
-
-    /// Whether a value is a list, whose text is what `PathRules::join_segments` makes of it.
-    fn is_list(&self, _column: usize, _record: usize) -> bool {
-        false
-    }
-
-    /// Appends the values as numbers. `None` is a missing value.
-    fn numbers(
-        &self,
-        column: usize,
-        wanted: &[usize],
-        out: &mut Vec<Option<Decimal>>,
-    ) -> Result<(), Fault>;
-
-    /// The values as times. `None` is a missing value.
-    fn times(&self, column: usize, wanted: &[usize]) -> Result<Vec<Option<Time>>, Fault>;
-
-    /// Writes a record once for each of some nodes, with that node as its path. The last node is
-    /// `deepest`, and the others are parts of it.
-    fn write_copies(
-        &self,
-        _record: usize,
-        _deepest: &[u8],
-        _nodes: &mut dyn Iterator<Item = &[u8]>,
-        _out: &mut Spool,
-    ) -> Result<()> {
-        bail_usage!(
-            "expand copies lines of delimited text, and cannot write records of this format"
-        )
-    }
-}
-
-/// Some values of a column, as entries of one dictionary. Equal codes mean equal texts.
-pub struct Codes {
-    /// A number that no other dictionary has.
-    pub dictionary: u64,
-    /// All its codes are below this.
-    pub count: usize,
-    /// For each record, its code; or a higher number if it has none.
-    pub codes: Vec<u32>,
 }
 
 /// How an input is read, for people.

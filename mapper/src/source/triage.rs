@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use pathroll_common::error::{Error, Result};
 use pathroll_common::input::{BlockOutcome, EXAMPLES, LineFault};
+use pathroll_evaluator::batch::Batch;
+use pathroll_evaluator::value::Fault;
 
-use super::traits::{Batch, Take};
-use crate::value::Fault;
+use super::traits::Take;
 
 /// What has become of the records of one block so far.
 pub struct Triage {

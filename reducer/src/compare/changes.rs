@@ -6,7 +6,7 @@ use pathroll_common::error::Result;
 use pathroll_common::measure::top::write_score;
 use pathroll_common::result::{OLD, ResultKind, ResultRows, Shape, TOTAL, change};
 
-use super::sorter::Sorter;
+use crate::sorter::Sorter;
 
 pub struct Changes<'a> {
     pub shape: Shape,

@@ -12,7 +12,7 @@ use pathroll_common::measure::Cell;
 use pathroll_common::parallel::lock;
 use pathroll_common::result::{Presence, ResultRows, SCOPES, Shape, repeated};
 
-use super::sorter::Sorter;
+use crate::sorter::Sorter;
 use crate::stored::StoredResult;
 
 /// The rows that are handed on at once.

@@ -71,7 +71,10 @@ impl JsonLines {
                 out.extend_from_slice(b"\"group\":");
                 json::write_string(key, true, out);
             }
-            ResultKind::Rollup | ResultKind::Comparison | ResultKind::Changes => {
+            ResultKind::Rollup
+            | ResultKind::Comparison
+            | ResultKind::Changes
+            | ResultKind::Columns => {
                 let mut start = 0;
                 for (index, end) in memchr::memchr_iter(JOIN, key.bytes()).enumerate() {
                     out.extend(json::member(&self.shape.group_name(index)));

@@ -17,8 +17,7 @@ use std::path::Path;
 
 use pathroll_common::error::Result;
 use pathroll_common::input::Compression;
-use pathroll_common::plan::{Plan, Presentation};
-use pathroll_common::result::Shape;
+use pathroll_common::plan::Presentation;
 use pathroll_common::{bail_usage, suggest};
 
 use crate::extension::Extension;
@@ -91,21 +90,15 @@ pub fn of_file(file: &Path) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// Checks a presentation before any input is read, and returns any command that loads the
-/// result. Only its lines say what a merge holds, so less is checked for that.
-pub fn check(plan: &Plan, presentation: &Presentation) -> Result<Option<String>> {
-    let format = find(presentation)?;
-    let schema = match plan {
-        Plan::Rollup(rollup) => rollup.schema(&[]),
-        Plan::Rank(rank) => rank.schema(&[]),
-        Plan::Expand(_) | Plan::Merge(_) => return Ok(None),
-    };
-    let shape = Shape::new(plan, &schema);
-    Ok((format.open)(&shape, presentation)?.load_command().filter(|_| !presentation.partial))
-}
-
 /// Fails unless each of many reducers can write its own part of a result in this format.
 pub fn check_parts(presentation: &Presentation) -> Result<()> {
+    if let Some(option) =
+        presentation.refinement.whole_result_option().filter(|_| !presentation.partial)
+    {
+        bail_usage!(
+            "{option} needs the whole result in one place; leave it out, with any --scope and --with, and give those to 'pathroll view' on the result"
+        );
+    }
     match find(presentation)? {
         Format { comes_in_parts: true, .. } => Ok(()),
         Format { name, .. } => bail_usage!(

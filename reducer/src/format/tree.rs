@@ -50,7 +50,7 @@ impl Drawing {
         mut measures: Vec<usize>,
         draw: Draw,
     ) -> Result<Box<dyn Renderer>> {
-        if !shape.kind.has_paths() {
+        if !shape.kind.is_tree() {
             bail_usage!("only a roll-up can be drawn as a tree; give --format tsv, csv or jsonl");
         }
         let chosen = shape.choose(&presentation.tree)?;

@@ -7,7 +7,7 @@ use pathroll_common::data_error;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::json;
-use pathroll_common::measure::Cell;
+use pathroll_common::measure::{Answer, Cell};
 use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -47,6 +47,12 @@ impl Syntax {
         }
         Ok(())
     }
+}
+
+/// The cell of a measure that has these answers.
+#[inline]
+pub fn cell_of(answer: Answer, field: &[u8]) -> Cell {
+    if answer == Answer::Text && !field.is_empty() { Cell::Text(field.into()) } else { cell(field) }
 }
 
 /// The cell of a measure that should have numbers. What is not spelled as we spell numbers is text.

@@ -57,6 +57,8 @@ pub fn layout(sample: &[u8], job: &Merge) -> Result<StoredLayout> {
         let total = rows.iter().filter_map(|row| row.get(column)).find(|cell| !cell.is_empty());
         let name =
             name(column).map(|name| name.strip_suffix(SCOPES[TOTAL]).unwrap_or(&name).to_owned());
+        let derived = index.checked_sub(job.measures.len()).filter(|_| !job.measures.is_empty());
+        let name = name.or_else(|| job.derived.get(derived?).map(ToString::to_string));
         describe(index, name, job.measures.get(index), total)
     };
     let (groups, measures) =
@@ -86,12 +88,23 @@ fn count_columns(names: &[Field], row: Option<&[Field]>, job: &Merge) -> Result<
     let groups = match job.measures.len() {
         _ if !names.is_empty() => names.iter().position(|name| **name == *b"path"),
         0 if !job.groups.is_empty() => Some(job.groups.len()),
+        1.. if !job.derived.is_empty() => Some(job.groups.len()),
         0 => (0..first.len()).find(is_path).or(Some((first.len() - 1) % 3)),
         measures => first.len().checked_sub(1 + 3 * measures),
     };
     let cells = groups.map_or(0, |groups| first.len().saturating_sub(groups + 1));
+    let expected = job.measures.len()..=job.measures.len() + job.derived.len();
+    let are_scopes = |groups: usize| {
+        names
+            .iter()
+            .skip(groups + 1)
+            .zip(SCOPES.iter().cycle())
+            .all(|(name, scope)| name.ends_with_str(scope))
+    };
+    let fits =
+        cells > 0 && cells % 3 == 0 && (job.measures.is_empty() || expected.contains(&(cells / 3)));
     match groups {
-        Some(groups) if cells > 0 && cells % 3 == 0 && [0, cells / 3].contains(&job.measures.len()) => Ok((groups, cells / 3)),
+        Some(groups) if fits && are_scopes(groups) => Ok((groups, cells / 3)),
         _ => Err(data_error!(
             "{} is no row of a roll-up{}, which has its groups, a path, and three cells for each measure, as TSV or JSON",
             quote(&first.join(&b'\t')),

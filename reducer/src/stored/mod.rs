@@ -7,5 +7,5 @@ mod infer;
 
 mod reader;
 
-pub use fields::cell;
+pub use fields::cell_of;
 pub use reader::StoredResult;

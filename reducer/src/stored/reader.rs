@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use bstr::ByteSlice;
 use pathroll_common::bail_data;
 use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{JOIN, quote};
 use pathroll_common::input::{Block, Input, whole_lines};
-use pathroll_common::measure::{Answer, Cell};
 use pathroll_common::parallel::{self, lock};
-use pathroll_common::plan::Merge;
+use pathroll_common::plan::{Merge, plain_name};
 use pathroll_common::result::{DESCENDANTS, ResultRows, SCOPES, Shape, change};
 
 use super::extent::Extent;
-use super::fields::{Field, Syntax, cell};
+use super::fields::{Field, Syntax, cell, cell_of};
 use super::infer::{self, StoredLayout, is_header};
 use crate::extension::Extension;
 
@@ -62,7 +62,12 @@ impl<'a> StoredResult<'a> {
     /// Whether the rows of another result can be compared with these, cell by cell.
     pub fn matches(&self, other: &Self) -> bool {
         let counts = |it: &Self| (it.shape().groups.len(), it.shape().measures.len());
-        let headers = self.layout.header.as_ref().zip(other.layout.header.as_ref());
+        // Default names have not always been plain ones.
+        let names = |it: &Self| {
+            let names = it.layout.header.as_ref()?.split_str("\t");
+            Some(names.map(|name| plain_name(&name.to_str_lossy())).collect::<Vec<_>>())
+        };
+        let headers = names(self).zip(names(other));
         self.is_empty
             || (counts(self) == counts(other)
                 && headers.is_none_or(|(ours, theirs)| ours == theirs))
@@ -148,15 +153,7 @@ impl<'a> StoredResult<'a> {
         for (index, fields) in
             cells.chunks(SCOPES.len()).enumerate().filter(|&(index, _)| wanted[index])
         {
-            let is_text = measures[index].answer == Answer::Text;
-            let read = |field: &Field| {
-                if is_text && !field.is_empty() {
-                    Cell::Text(field[..].into())
-                } else {
-                    cell(field)
-                }
-            };
-            rows.columns[index].extend(fields.iter().map(read));
+            rows.columns[index].extend(fields.iter().map(|it| cell_of(measures[index].answer, it)));
         }
         Ok(())
     }

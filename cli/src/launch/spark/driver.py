@@ -51,6 +51,17 @@ class Driver:
             file.write(stream.readNBytes(size))
         stream.close()
 
+    def resources(self) -> list[Any]:
+        """Whether tasks run in this JVM, the cores of an executor, and the MiB that it has beside its heap."""
+        context = self.spark.sparkContext
+        settings = context._jsc.sc().conf()
+        is_local = bool(context._jsc.isLocal())
+        cores = settings.getInt("spark.executor.cores", context.defaultParallelism if is_local else 1)
+        usual = max(384, settings.getSizeAsMb("spark.executor.memory", "1g") // 10)
+        given = settings.get("spark.executor.memoryOverhead", str(usual))
+        overhead = int(given) if given.isdigit() else settings.getSizeAsMb("spark.executor.memoryOverhead")
+        return [is_local, cores, overhead]
+
     def schema(self, table: str) -> Any:
         return self.spark.table(table).schema.jsonValue()
 

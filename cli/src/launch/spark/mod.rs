@@ -69,7 +69,7 @@ pub fn command_line(name: &str) -> CommandLine {
 /// Runs the launcher that is called by this `name`.
 pub fn run(name: &str, arguments: &[OsString]) -> Result<()> {
     let Some((job, own)) = command_line(name).parse(arguments)? else { return Ok(()) };
-    tasks::with_format(&job, || submit(job.clone(), &own))
+    tasks::with_format(&job, |job| submit(job, &own))
 }
 
 fn submit(job: JobOptions, own: &Arguments) -> Result<()> {
@@ -94,7 +94,7 @@ fn submit(job: JobOptions, own: &Arguments) -> Result<()> {
             (cleared.job.clone(), Feed::of_files(&cleared), cleared.replaces)
         }
     };
-    let statements = sql::statements(&job, feed, own.reducers)?;
+    let statements = sql::statements(&with_task_memory(&job, &session)?, feed, own.reducers)?;
     if own.dry_run {
         let all = statements.into_iter().chain(sql::save(&destination.folder));
         let text: String = all.map(|statement| statement + ";\n").collect();
@@ -121,6 +121,21 @@ fn submit(job: JobOptions, own: &Arguments) -> Result<()> {
     drop(session);
     report.notes().for_each(note);
     Ok(())
+}
+
+/// Unless the user says otherwise, tasks share what an executor has beside its heap and the JVM's own
+/// needs. On one machine, they share what a local run would take.
+fn with_task_memory(job: &JobOptions, session: &Session) -> Result<JobOptions> {
+    const JVM: u64 = 192;
+    let (is_local, cores, overhead): (bool, u64, u64) =
+        serde_json::from_value(session.call("resources", json!([]))?)?;
+    let shared = if is_local { 896 } else { overhead.saturating_sub(JVM) };
+    let memory = format!("{}M", (shared / cores.max(1)).clamp(96, 896));
+    Ok(job.amended(|settings| {
+        if !settings.has("memory") {
+            settings.set("memory", memory);
+        }
+    })?)
 }
 
 /// Says whether there is an output to replace, unless that would lose something.

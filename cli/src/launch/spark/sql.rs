@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use pathroll_command::task::literally;
 use pathroll_command::{JobKind, JobOptions, arguments};
+use pathroll_common::bail_usage;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use crate::launch::preflight::Cleared;
@@ -80,10 +81,18 @@ fn patterns(inputs: &[String]) -> Vec<String> {
 /// The statements that define [`RESULT`].
 pub fn statements(job: &JobOptions, feed: Feed, reducers: Option<u32>) -> Result<Vec<String>> {
     let program = std::env::current_exe().context("cannot find this program's own file")?;
-    let name = program.file_name().unwrap_or_default().to_string_lossy();
-    let options = format!("--job {}", arguments::inline(&job.settings.to_string()));
+    let files = [vec![program], job.side_files()].concat();
+    let names: Vec<_> =
+        files.iter().map(|it| it.file_name().unwrap_or_default().display().to_string()).collect();
+    if let Some(name) = names.iter().find(|name| names.iter().filter(|it| it == name).count() > 1) {
+        bail_usage!("Spark ships files by their names, and two are named {name}; rename one");
+    }
+    let options = format!(
+        "--job {}",
+        arguments::inline(&job.with_side_files(&names[1..])?.settings.to_string())
+    );
     let transform = |columns: &str, stage: &str, from: &str| -> Result<String> {
-        let program = shlex::try_quote(&name)?;
+        let program = shlex::try_quote(&names[0])?;
         let command = literal(&format!("./{program} {} {stage} {options}", spark_task::COMMAND));
         Ok(format!(
             "SELECT TRANSFORM({columns}) {PLAIN}\n  USING {command}\n  AS (bucket INT, block STRING) {PLAIN}\nFROM (\n  {from})"
@@ -95,7 +104,8 @@ pub fn statements(job: &JobOptions, feed: Feed, reducers: Option<u32>) -> Result
     let mapped =
         transform("line", &format!("map --buckets {buckets}{}", feed.arguments), &feed.lines)?;
 
-    let mut statements = vec![format!("ADD FILE {}", file_uri(&program))];
+    let add = |file| Ok(format!("ADD FILE {}", file_uri(&std::path::absolute(file)?)));
+    let mut statements = files.iter().map(add).collect::<Result<Vec<_>>>()?;
     statements.extend(feed.statements);
     if job.kind == JobKind::Expand {
         statements.push(define(RESULT, mapped));

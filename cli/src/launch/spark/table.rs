@@ -4,7 +4,9 @@ use anyhow::Result;
 use pathroll_command::{JobKind, JobOptions};
 use pathroll_common::bail_usage;
 use pathroll_common::input::Sample;
-use pathroll_mapper::source::{self, Needs};
+use pathroll_evaluator::needs::Needs;
+use pathroll_mapper::side_files;
+use pathroll_mapper::source::{self};
 use serde_json::{Map, Value};
 
 use super::sql::Feed;
@@ -32,7 +34,10 @@ pub fn feed(job: &JobOptions, table: &str, schema: &Value) -> Result<(JobOptions
     let line: Map<_, _> = leaves.iter().map(|leaf| (leaf.name.clone(), leaf.example())).collect();
     let text = format!("{}\n", Value::from(line)).into_bytes();
     let sample = Sample { text, file: 0, name: table.to_owned() };
-    let (needs, scan) = (Needs::of(&job.plan)?, job.plan.scan().expect("a job that reads records"));
+    let (needs, scan) = (
+        Needs::of(&*side_files::resolve(&job.plan)?)?,
+        job.plan.scan().expect("a job that reads records"),
+    );
     let columns = source::pin(scan, needs.clone(), &sample, None)?.columns;
 
     let (mut cells, mut arguments) = (Vec::new(), String::new());

@@ -7,13 +7,14 @@ use pathroll_common::path::PathRules;
 use pathroll_common::plan::{DecimalMark, Reading};
 use pathroll_common::simd::Padded;
 use pathroll_common::time::Time;
+use pathroll_evaluator::batch::Batch;
+use pathroll_evaluator::batch::Codes;
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::value::Fault;
+use pathroll_evaluator::value::number::NumberStyle;
+use pathroll_evaluator::value::time::read_times;
 
 use super::column::Column;
-use crate::source::columns::Columns;
-use crate::source::traits::{Batch, Codes};
-use crate::value::Fault;
-use crate::value::number::NumberStyle;
-use crate::value::time::read_times;
 
 pub struct ColumnarBatch<'a> {
     pub file: usize,

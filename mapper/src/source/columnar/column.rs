@@ -15,10 +15,10 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::path::PathRules;
 use pathroll_common::simd::Padded;
 use pathroll_common::time::Time;
+use pathroll_evaluator::batch::Codes;
+use pathroll_evaluator::value::Fault;
 
 use super::schema::Leaf;
-use crate::source::traits::Codes;
-use crate::value::Fault;
 
 /// The most bytes that a view of a string holds in itself, behind the four of its length.
 const INLINE: usize = 12;
@@ -162,12 +162,7 @@ impl Column {
 
     /// Strings that are each held by, or pointed to from, sixteen bytes.
     #[inline(always)]
-    fn viewed<'a>(
-        &self,
-        array: &'a BinaryViewArray,
-        wanted: &[usize],
-        out: &mut Vec<Padded<'a>>,
-    ) {
+    fn viewed<'a>(&self, array: &'a BinaryViewArray, wanted: &[usize], out: &mut Vec<Padded<'a>>) {
         let (views, buffers) = (array.views(), array.data_buffers());
         self.each(wanted, b""[..].into(), out, |row| {
             let [len, _, buffer, start] =

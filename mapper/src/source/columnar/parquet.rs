@@ -71,7 +71,8 @@ fn with_bytes_for_strings(footer: ParquetMetaData) -> Result<ParquetMetaData, Pa
                 .with_converted_type(about.converted_type())
                 .with_logical_type(about.logical_type_ref().cloned())
                 .with_fields(fields);
-            if about.has_repetition() { group.with_repetition(about.repetition()) } else { group }.build()
+            if about.has_repetition() { group.with_repetition(about.repetition()) } else { group }
+                .build()
         } else if is_string {
             let bytes = Column::primitive_type_builder(about.name(), Type::BYTE_ARRAY);
             bytes.with_repetition(about.repetition()).build()
@@ -83,7 +84,8 @@ fn with_bytes_for_strings(footer: ParquetMetaData) -> Result<ParquetMetaData, Pa
     let about = footer.file_metadata();
     let schema = SchemaDescriptor::new(plain(&about.schema_descr().root_schema_ptr())?);
     let notes = about.key_value_metadata().cloned();
-    let about = FileMetaData::new(about.version(), about.num_rows(), None, notes, schema.into(), None);
+    let about =
+        FileMetaData::new(about.version(), about.num_rows(), None, notes, schema.into(), None);
     Ok(ParquetMetaData::new(about, footer.into_builder().take_row_groups()))
 }
 

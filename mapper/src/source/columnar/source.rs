@@ -13,16 +13,17 @@ use pathroll_common::path::PathRules;
 use pathroll_common::plan::{InputFormat, Reading};
 use pathroll_common::table::BATCH;
 use pathroll_common::{bail_data, bail_usage};
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::needs::Needs;
 
 use super::batch::ColumnarBatch;
 use super::column::{Column, Dictionary};
 use super::file::{Batches, ColumnarFile, unreadable};
 use super::schema::{Class, Leaf};
 use super::table::{self, Wanted};
-use crate::source::columns::Columns;
+use crate::source::named;
 use crate::source::traits::{Chunk, Description, Request, Source, Take};
 use crate::source::triage::Triage;
-use crate::source::{Needs, named};
 
 /// One file of fewer rows than this is not worth a second thread.
 const FEW_ROWS: u64 = 10_000;

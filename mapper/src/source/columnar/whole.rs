@@ -7,12 +7,12 @@ use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::path::{PathOptions, PathRules};
 use pathroll_common::simd::Padded;
+use pathroll_evaluator::value::Fault;
 
 use super::column::Column;
 use super::file::{Batches, ColumnarFile, unreadable};
 use super::source::max_page;
 use super::table::{self, Wanted};
-use crate::value::Fault;
 
 /// A file of Parquet or ORC that is read from its start to its end.
 pub struct WholeFile {

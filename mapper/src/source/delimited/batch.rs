@@ -9,13 +9,13 @@ use pathroll_common::parallel::Spool;
 use pathroll_common::path::PathRules;
 use pathroll_common::simd::Padded;
 use pathroll_common::time::Time;
+use pathroll_evaluator::batch::Batch;
+use pathroll_evaluator::value::Fault;
+use pathroll_evaluator::value::time::read_times;
 
 use super::copies;
 use super::layout::Layout;
 use super::scan::Records;
-use crate::source::traits::Batch;
-use crate::value::Fault;
-use crate::value::time::read_times;
 
 pub struct TextBatch<'a> {
     pub file: usize,

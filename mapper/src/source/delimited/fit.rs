@@ -4,10 +4,10 @@ use bstr::ByteSlice;
 use pathroll_common::escape::quote;
 use pathroll_common::input::lines;
 use pathroll_common::plan::Surplus;
+use pathroll_evaluator::value::{Fault, ValueKind};
 
 use super::layout::Layout;
 use super::scan::{Flaw, Scanner};
-use crate::value::{Fault, ValueKind};
 
 /// Makes the last record's fields those of the layout, as far as the options allow.
 pub fn fit(scanner: &mut Scanner, layout: &Layout) -> Result<(), Fault> {

@@ -3,9 +3,9 @@
 use bstr::ByteSlice;
 use pathroll_common::error::Result;
 use pathroll_common::input::Sample;
+use pathroll_evaluator::columns::Columns;
 
 use super::layout::Layout;
-use crate::source::columns::Columns;
 use crate::source::traits::Request;
 
 /// All that was inferred from the first lines of an input.

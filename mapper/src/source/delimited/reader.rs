@@ -10,6 +10,7 @@ use pathroll_common::input::{Block, BlockOutcome, LineFault, lines};
 use pathroll_common::path::PathRules;
 use pathroll_common::plan::{Surplus, Totals};
 use pathroll_common::table::BATCH;
+use pathroll_evaluator::value::Fault;
 
 use super::batch::{TextBatch, totals_fault};
 use super::fit::fit;
@@ -17,7 +18,6 @@ use super::layout::{Layout, NonRecord};
 use super::scan::Scanner;
 use crate::source::traits::Take;
 use crate::source::triage::Triage;
-use crate::value::Fault;
 
 pub struct RecordReader<'a> {
     layout: &'a Layout,

@@ -6,10 +6,10 @@ use pathroll_common::error::Result;
 use pathroll_common::input::{Block, Input, Sample};
 use pathroll_common::path::PathRules;
 use pathroll_common::plan::{NO_DELIMITER, delimiter_name};
+use pathroll_evaluator::columns::Columns;
 
 use super::layout::Layout;
 use super::reader::RecordReader;
-use crate::source::columns::Columns;
 use crate::source::traits::{Chunk, Description, Request, Source, Take};
 
 struct TextSource<'a> {

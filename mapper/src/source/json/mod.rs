@@ -1,10 +1,9 @@
 //! Records as JSON Lines: an object on each line, whose keys are the columns.
 
 mod keys;
-mod record;
 mod template;
 
-mod batch;
-mod source;
+mod record;
+mod syntax;
 
-pub use source::{columns, open, recognizes};
+pub use syntax::{JsonSyntax, recognizes};

@@ -5,36 +5,11 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 use pathroll_common::escape::quote;
 use pathroll_common::path::PathRules;
 use pathroll_common::simd::Padded;
+use pathroll_evaluator::value::Fault;
 
 use super::keys::WantedKeys;
 use super::template::{Found, Template, Usage};
-use crate::value::Fault;
-
-/// What a value was in its line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JsonKind {
-    /// Its key is not there.
-    Absent,
-    /// A string, `true` or `false`; or `null`, whose text is empty.
-    Text,
-    Number,
-    /// An array of strings. Its text is the path that they make.
-    List,
-    /// An object, or another array. Its text is its JSON.
-    Nested,
-}
-
-#[derive(Clone, Copy)]
-pub struct JsonCell<'a> {
-    pub text: Padded<'a>,
-    pub kind: JsonKind,
-}
-
-impl Default for JsonCell<'_> {
-    fn default() -> Self {
-        Self { text: b""[..].into(), kind: JsonKind::Absent }
-    }
-}
+use crate::source::parsed::{Cell, CellKind};
 
 /// Why a line is no record.
 enum Flaw {
@@ -70,19 +45,19 @@ impl<'a> RecordReader<'a> {
 
     /// Fills the cells of a record from its line.
     #[inline(always)]
-    pub fn read(&mut self, line: Padded<'a>, cells: &mut [JsonCell<'a>]) -> Result<(), Fault> {
+    pub fn read(&mut self, line: Padded<'a>, cells: &mut [Cell<'a>]) -> Result<(), Fault> {
         self.template.read(line, cells).map_or_else(|| self.parse(line, cells), Ok)
     }
 
     #[inline(never)]
-    fn parse(&mut self, line: Padded<'a>, cells: &mut [JsonCell<'a>]) -> Result<(), Fault> {
-        cells.fill(JsonCell::default());
+    fn parse(&mut self, line: Padded<'a>, cells: &mut [Cell<'a>]) -> Result<(), Fault> {
+        cells.fill(Cell::default());
         self.found.clear();
         let (json, found) = (Jiter::new(line.bytes()).with_allow_inf_nan(), &mut self.found);
         let mut parser = Parser { json, line, paths: self.paths, arena: self.arena, cells, found };
         parser.record(self.keys).map_err(|flaw| complain(line.bytes(), &flaw))?;
         // A template knows nothing of an object that is wanted both whole and in its parts.
-        if self.misfits % MISFITS == 0 && cells.iter().all(|cell| cell.kind != JsonKind::Nested) {
+        if self.misfits % MISFITS == 0 && cells.iter().all(|cell| cell.kind != CellKind::Nested) {
             self.template = Template::new(line, &self.found);
         }
         self.misfits += 1;
@@ -110,7 +85,7 @@ struct Parser<'a, 'r> {
     line: Padded<'a>,
     paths: &'r PathRules,
     arena: &'a Bump,
-    cells: &'r mut [JsonCell<'a>],
+    cells: &'r mut [Cell<'a>],
     found: &'r mut Vec<Found>,
 }
 
@@ -133,7 +108,7 @@ impl<'a> Parser<'a, '_> {
                 Some(key) if peek == Peek::Object && !key.inner.is_empty() => {
                     self.object(&key.inner)?;
                     key.slot.map_or(Ok(()), |slot| {
-                        self.set(slot, self.since(start, JsonKind::Nested))
+                        self.set(slot, self.since(start, CellKind::Nested))
                     })?;
                 }
                 _ => {
@@ -155,15 +130,15 @@ impl<'a> Parser<'a, '_> {
     }
 
     #[inline(always)]
-    fn set(&mut self, slot: usize, cell: JsonCell<'a>) -> Result<(), Flaw> {
+    fn set(&mut self, slot: usize, cell: Cell<'a>) -> Result<(), Flaw> {
         let old = std::mem::replace(&mut self.cells[slot], cell);
-        if old.kind == JsonKind::Absent { Ok(()) } else { Err(Flaw::RepeatedKey) }
+        if old.kind == CellKind::Absent { Ok(()) } else { Err(Flaw::RepeatedKey) }
     }
 
     /// The text from `start` up to where the parser is.
     #[inline(always)]
-    fn since(&self, start: usize, kind: JsonKind) -> JsonCell<'a> {
-        JsonCell { text: self.line.slice(start, self.json.current_index()), kind }
+    fn since(&self, start: usize, kind: CellKind) -> Cell<'a> {
+        Cell { text: self.line.slice(start, self.json.current_index()), kind }
     }
 
     #[inline(always)]
@@ -175,38 +150,38 @@ impl<'a> Parser<'a, '_> {
     }
 
     #[inline(always)]
-    fn value(&mut self, peek: Peek) -> Result<JsonCell<'a>, JiterError> {
+    fn value(&mut self, peek: Peek) -> Result<Cell<'a>, JiterError> {
         let start = self.json.current_index();
         self.skip(peek)?;
         let kind = match peek {
             Peek::String => return self.string(start),
             Peek::Null | Peek::NaN => {
-                return Ok(JsonCell { kind: JsonKind::Text, ..JsonCell::default() });
+                return Ok(Cell { kind: CellKind::Text, ..Cell::default() });
             }
             Peek::Array => return Ok(self.array(start)),
-            Peek::True | Peek::False => JsonKind::Text,
-            Peek::Object => JsonKind::Nested,
-            _ => JsonKind::Number,
+            Peek::True | Peek::False => CellKind::Text,
+            Peek::Object => CellKind::Nested,
+            _ => CellKind::Number,
         };
         Ok(self.since(start, kind))
     }
 
     #[inline(always)]
-    fn string(&self, start: usize) -> Result<JsonCell<'a>, JiterError> {
-        let quoted = self.since(start, JsonKind::Text).text;
+    fn string(&self, start: usize) -> Result<Cell<'a>, JiterError> {
+        let quoted = self.since(start, CellKind::Text).text;
         let mut text = quoted.slice(1, quoted.len() - 1);
         if text.places_of(*b"\\").next().is_some() {
             text = self.keep(&unescaped(text.bytes())?);
         }
-        Ok(JsonCell { text, kind: JsonKind::Text })
+        Ok(Cell { text, kind: CellKind::Text })
     }
 
-    fn array(&self, start: usize) -> JsonCell<'a> {
-        let whole = self.since(start, JsonKind::Nested);
+    fn array(&self, start: usize) -> Cell<'a> {
+        let whole = self.since(start, CellKind::Nested);
         let Ok(items) = strings(whole.text.bytes()) else { return whole };
         let mut path = Vec::new();
         self.paths.join_segments(items.iter().map(Vec::as_slice), &mut path);
-        JsonCell { text: self.keep(&path), kind: JsonKind::List }
+        Cell { text: self.keep(&path), kind: CellKind::List }
     }
 
     fn keep(&self, text: &[u8]) -> Padded<'a> {

@@ -7,7 +7,7 @@
 use jiter::Jiter;
 use pathroll_common::simd::Padded;
 
-use super::record::{JsonCell, JsonKind};
+use crate::source::parsed::{Cell, CellKind};
 
 /// The shape of a line that the parser has read.
 #[derive(Default)]
@@ -52,13 +52,13 @@ impl<'a> Template<'a> {
 
     /// Fills the cells of a record, if its line has this shape. If not, some may be filled.
     #[inline(always)]
-    pub fn read(&self, line: Padded<'a>, cells: &mut [JsonCell<'a>]) -> Option<()> {
+    pub fn read(&self, line: Padded<'a>, cells: &mut [Cell<'a>]) -> Option<()> {
         let mut rest = line;
         for Step { before, usage } in &self.steps {
             rest = rest.strip_prefix(*before)?;
             let (cell, len) = match plain_value(rest) {
                 Some(plain) => plain,
-                None if *usage == Usage::Nothing => (JsonCell::default(), skip(rest.bytes())?),
+                None if *usage == Usage::Nothing => (Cell::default(), skip(rest.bytes())?),
                 None => return None,
             };
             if let Usage::Slot(slot) = usage {
@@ -73,17 +73,15 @@ impl<'a> Template<'a> {
 /// The value at the start of a text and its length, if it is a string with no escape, a number with
 /// no exponent, or `null`.
 #[inline(always)]
-fn plain_value(text: Padded) -> Option<(JsonCell, usize)> {
+fn plain_value(text: Padded) -> Option<(Cell, usize)> {
     match text.bytes() {
         [b'"', ..] => {
             let inside = text.slice(1, text.len());
             let len = inside.count_unquoted()?;
-            let cell = JsonCell { text: inside.slice(0, len), kind: JsonKind::Text };
+            let cell = Cell { text: inside.slice(0, len), kind: CellKind::Text };
             (inside.bytes().get(len) == Some(&b'"')).then_some((cell, len + 2))
         }
-        [b'n', b'u', b'l', b'l', ..] => {
-            Some((JsonCell { kind: JsonKind::Text, ..JsonCell::default() }, 4))
-        }
+        [b'n', b'u', b'l', b'l', ..] => Some((Cell { kind: CellKind::Text, ..Cell::default() }, 4)),
         bytes => {
             let digits_from = |start: usize| {
                 let count = text.slice(start, text.len()).count_digits()?;
@@ -96,7 +94,7 @@ fn plain_value(text: Padded) -> Option<(JsonCell, usize)> {
             } else if bytes.get(len) == Some(&b'.') {
                 len = digits_from(len + 1)?;
             }
-            let cell = JsonCell { text: text.slice(0, len), kind: JsonKind::Number };
+            let cell = Cell { text: text.slice(0, len), kind: CellKind::Number };
             (bytes.get(len)? | 0x20 != b'e').then_some((cell, len))
         }
     }

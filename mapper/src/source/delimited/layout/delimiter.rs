@@ -4,12 +4,12 @@ use bstr::ByteSlice;
 use pathroll_common::bail_data;
 use pathroll_common::error::Result;
 use pathroll_common::plan::{FieldOptions, NO_DELIMITER, PathColumn, delimiter_name};
+use pathroll_evaluator::needs::Needs;
+use pathroll_evaluator::value::ValueKind;
+use pathroll_evaluator::value::number::is_number;
 
 use super::row::{self, Row};
 use crate::source::delimited::scan::Dialect;
-use crate::source::needs::Needs;
-use crate::value::ValueKind;
-use crate::value::number::is_number;
 
 const ROWS: usize = 100;
 

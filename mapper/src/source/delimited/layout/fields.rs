@@ -4,11 +4,11 @@ use pathroll_common::bail_data;
 use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
 use pathroll_common::plan::{FieldOptions, Surplus};
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::needs::Needs;
+use pathroll_evaluator::value::ValueKind;
 
 use super::row::{self, Row};
-use crate::source::columns::Columns;
-use crate::source::needs::Needs;
-use crate::value::ValueKind;
 
 /// The number of fields in a record, unless there is nothing to tell it by.
 pub fn count(

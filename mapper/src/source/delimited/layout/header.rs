@@ -5,10 +5,10 @@
 
 use bstr::ByteSlice;
 use pathroll_common::plan::{Heading, PathColumn};
+use pathroll_evaluator::needs::Needs;
+use pathroll_evaluator::value::ValueKind;
 
 use super::row::{self, Row};
-use crate::source::needs::Needs;
-use crate::value::ValueKind;
 
 /// A header is among so many first rows.
 pub const SEARCHED: usize = 20;

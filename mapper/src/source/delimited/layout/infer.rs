@@ -8,17 +8,17 @@ use pathroll_common::plan::{
     NO_DELIMITER, PathColumn, Reading, Scan, Surplus, TupleFields, delimiter_name,
 };
 use pathroll_common::{bail_data, data_error};
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::needs::Needs;
+use pathroll_evaluator::value::ValueKind;
+use pathroll_evaluator::value::bag::Bag;
 
 use super::header::{self, Clues, Verdict};
 use super::non_records::{Head, Prefilter, Recognizer};
 use super::row::{self, Row};
 use super::{delimiter, fields, known, numbers, path};
-use crate::source::columns::Columns;
 use crate::source::delimited::scan::{Dialect, declared_fields};
-use crate::source::needs::Needs;
 use crate::source::traits::{Finding, Request};
-use crate::value::ValueKind;
-use crate::value::bag::Bag;
 
 /// The records that settle a layout, if the sample has so many.
 const ROWS: usize = 1000;

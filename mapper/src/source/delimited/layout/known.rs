@@ -6,8 +6,7 @@ use pathroll_common::bail_data;
 use pathroll_common::error::Result;
 use pathroll_common::input::lines;
 use pathroll_common::time::Time;
-
-use crate::value::number::is_number;
+use pathroll_evaluator::value::number::is_number;
 
 /// A format, by what its first line that is not empty looks like.
 struct Known {
@@ -32,6 +31,30 @@ const KNOWN: &[Known] = &[
         may_be_plain: false,
     },
     Known {
+        preset: "w3c",
+        what: "a log of IIS",
+        is_first_line: |line| line.starts_with(b"#Software: Microsoft"),
+        may_be_plain: true,
+    },
+    Known {
+        preset: "alb",
+        what: "a load balancer's log",
+        is_first_line: is_alb_log,
+        may_be_plain: false,
+    },
+    Known {
+        preset: "hdfs-ls",
+        what: "a listing of hadoop fs",
+        is_first_line: is_hdfs_listing,
+        may_be_plain: false,
+    },
+    Known {
+        preset: "s3-ls",
+        what: "a listing of aws s3 ls",
+        is_first_line: is_s3_listing,
+        may_be_plain: false,
+    },
+    Known {
         preset: "hdfs-oiv",
         what: "a dump of an HDFS image",
         is_first_line: |line| line.starts_with(b"Path\tReplication\t"),
@@ -49,6 +72,28 @@ const KNOWN: &[Known] = &[
 fn is_access_log(line: &[u8]) -> bool {
     let words: Vec<_> = line.splitn_str(7, " ").collect();
     matches!(words[..], [_, _, _, time @ [b'[', ..], [.., b']'], [b'"', ..], _] if Time::parse(time, None).is_some())
+}
+
+fn is_alb_log(line: &[u8]) -> bool {
+    let words: Vec<_> = line.splitn_str(4, " ").collect();
+    matches!(words[..], [_, time, name, _] if name.starts_with(b"app/") && Time::parse(time, None).is_some())
+}
+
+fn is_hdfs_listing(line: &[u8]) -> bool {
+    let is_mode =
+        |word: &[u8]| word.len() >= 10 && word.iter().all(|byte| b"-dlrwxtT+".contains(byte));
+    let words: Vec<_> = line.fields().take(8).collect();
+    !line.contains(&b'\t')
+        && matches!(words[..], [mode, _, _, _, size, date, _, _] if is_mode(mode) && is_number(size) && Time::parse_date(date).is_some())
+}
+
+/// The size stands at the right of ten places, between the time and the key.
+fn is_s3_listing(line: &[u8]) -> bool {
+    line.get(19..31).is_some_and(|size| {
+        matches!(size, [b' ', .., b'0'..=b'9', b' '])
+            && size.trim_ascii().iter().all(u8::is_ascii_digit)
+            && Time::parse(&line[..19], None).is_some()
+    })
 }
 
 fn is_stack(line: &[u8]) -> bool {

@@ -7,13 +7,14 @@ use pathroll_common::error::Error;
 use pathroll_common::escape::quote;
 use pathroll_common::input::LineFault;
 use pathroll_common::plan::{Reading, Surplus, Totals};
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::levels::is_total_label;
+use pathroll_evaluator::needs::Needs;
+use pathroll_evaluator::value::ValueKind;
 
 use super::header::{Clues, SEARCHED, Verdict};
 use super::row::{self, Row};
-use crate::source::columns::Columns;
 use crate::source::delimited::scan::{Dialect, declared_fields};
-use crate::source::needs::Needs;
-use crate::value::ValueKind;
 
 /// A line that is no record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,18 +54,10 @@ impl Prefilter {
     }
 }
 
-/// Whether a path is one segment whose first or last word says that it is a total: `Total:`,
-/// `Grand Total` and `Total Expenses`, but not `/cart/total` or `total.txt`.
+/// Whether a path is one segment that is the label of a total. `/cart/total` is none.
 fn is_total(path: &[u8], separator: &[u8]) -> bool {
     let path = path.strip_suffix(separator).unwrap_or(path);
-    let is_label = |word: &[u8]| {
-        let word = word.trim_with(|character| !character.is_alphanumeric());
-        ["total", "totals", "subtotal", "subtotals", "sub-total"]
-            .iter()
-            .any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
-    };
-    !path.contains_str(separator)
-        && path.fields().next().into_iter().chain(path.fields().last()).any(is_label)
+    !path.contains_str(separator) && is_total_label(path)
 }
 
 /// All that it takes to tell records from other lines.

@@ -2,11 +2,11 @@
 
 use pathroll_common::error::Result;
 use pathroll_common::plan::{DecimalMark, Notation};
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::needs::Needs;
+use pathroll_evaluator::value::number::{NumberParts, is_known_currency, is_number};
 
 use super::row::Row;
-use crate::source::columns::Columns;
-use crate::source::needs::Needs;
-use crate::value::number::{NumberParts, is_known_currency, is_number};
 
 /// The numbers that `rows` have in a column.
 fn numbers<'r>(

@@ -5,11 +5,11 @@ use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
 use pathroll_common::plan::ColumnName;
 use pathroll_common::{bail_data, bail_usage};
+use pathroll_evaluator::columns::Columns;
+use pathroll_evaluator::needs::Needs;
+use pathroll_evaluator::value::ValueKind;
 
 use super::row::Row;
-use crate::source::columns::Columns;
-use crate::source::needs::Needs;
-use crate::value::ValueKind;
 
 fn named_path(names: &[Vec<u8>]) -> Option<usize> {
     names.iter().position(|name| name == b"path")

@@ -5,7 +5,7 @@ use pathroll_common::escape::to_text;
 use pathroll_common::plan::{ColumnName, DecimalMark, Notation, TupleFields};
 use pathroll_common::{bail_usage, suggest};
 
-use super::needs::{FolderColumn, Needs};
+use crate::needs::{FolderColumn, Needs};
 use crate::value::ValueKind;
 use crate::value::number::NumberStyle;
 
@@ -18,6 +18,8 @@ pub struct Columns {
     pub count: Option<usize>,
     /// What the first records hold in each, as far as the job has to know.
     pub kinds: Vec<ValueKind>,
+    /// Whether those kinds are certain, as in a result.
+    pub are_typed: bool,
     /// The one that holds the path.
     pub path: Option<usize>,
     /// Whether texts come with the escapes of our own results.
@@ -43,6 +45,7 @@ impl Columns {
             names,
             count,
             kinds: Vec::new(),
+            are_typed: false,
             path: None,
             are_escaped: false,
             mark: DecimalMark::Point,

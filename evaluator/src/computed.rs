@@ -1,5 +1,5 @@
 //! The columns that a job adds to those of its source: `--let`, `--assume`, the names of folders,
-//! and the decoded path.
+//! the decoded path, and what look-ups, trees and levels give.
 
 use std::cell::RefCell;
 
@@ -7,14 +7,17 @@ use bumpalo::Bump;
 use pathroll_common::bail_data;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
+use pathroll_common::memo::Memo;
 use pathroll_common::parallel::Spool;
 use pathroll_common::plan::{ColumnName, Scan};
 use pathroll_common::simd::Padded;
 use pathroll_common::time::Time;
 
-use super::formula::Formula;
-use super::scope::{ComputedColumn, FIRST_COMPUTED, Scope};
-use crate::source::{Batch, Codes, Columns, FolderColumn, Needs};
+use crate::batch::{Batch, Codes};
+use crate::columns::Columns;
+use crate::formula::{Formula, rows};
+use crate::needs::{FolderColumn, Needs};
+use crate::scope::{ComputedColumn, FIRST_COMPUTED, Scope};
 use crate::value::Fault;
 
 /// The formula of each computed column.
@@ -27,8 +30,7 @@ impl Computed {
         needs: &Needs,
         columns: &'a Columns,
     ) -> Result<(Self, Scope<'a>)> {
-        let (mut computed, mut scope) =
-            (Self(Vec::new()), Scope { scan, columns, computed: Vec::new(), decoded_path: None });
+        let (mut computed, mut scope) = (Self(Vec::new()), Scope::new(scan, columns));
         if let Some((path, decode)) = columns.path.zip(scan.paths.options().decode) {
             scope.decoded_path =
                 Some(computed.define(None, Formula::Decoded(path, decode), &mut scope));
@@ -69,15 +71,27 @@ impl Computed {
         FIRST_COMPUTED + self.0.len() - 1
     }
 
-    /// A batch with these columns beside its own.
-    pub fn extend<'b>(&'b self, inner: &'b dyn Batch) -> ExtendedBatch<'b> {
-        ExtendedBatch { inner, formulas: &self.0, arena: Bump::new(), known: RefCell::default() }
+    /// A batch with these columns beside its own. Each thread has its own `memos`.
+    pub fn extend<'b>(&'b self, inner: &'b dyn Batch, memos: &'b mut Memos) -> ExtendedBatch<'b> {
+        memos.0.resize_with(self.0.len(), RefCell::default);
+        ExtendedBatch {
+            inner,
+            formulas: &self.0,
+            memos,
+            arena: Bump::new(),
+            known: RefCell::default(),
+        }
     }
 }
+
+/// For each computed column, what it has found out in earlier batches.
+#[derive(Default)]
+pub struct Memos(Vec<RefCell<Memo>>);
 
 pub struct ExtendedBatch<'b> {
     inner: &'b dyn Batch,
     formulas: &'b [Formula],
+    memos: &'b Memos,
     arena: Bump,
     /// Several measures often read one computed column, so its numbers are kept.
     known: RefCell<Vec<KnownNumbers>>,
@@ -94,6 +108,20 @@ impl ExtendedBatch<'_> {
     fn formula(&self, column: usize) -> Option<&Formula> {
         self.formulas.get(column.checked_sub(FIRST_COMPUTED)?)
     }
+
+    /// How often some records have no match in a look-up. To ask this first, of all records, spares
+    /// the columns of the look-ups their own search. A record whose key is bad may yet be filtered out.
+    pub fn count_unmatched(&self, wanted: &[usize]) -> usize {
+        let columns = (FIRST_COMPUTED..).zip(self.formulas);
+        let count = |(column, formula): (usize, &Formula)| match formula {
+            Formula::Match(matcher) => {
+                let rows = rows(self, column, wanted).ok().filter(|_| !matcher.table.is_tree);
+                rows.map_or(0, |rows| rows.filter(Option::is_none).count())
+            }
+            _ => 0,
+        };
+        columns.map(count).sum()
+    }
 }
 
 impl Batch for ExtendedBatch<'_> {
@@ -102,12 +130,28 @@ impl Batch for ExtendedBatch<'_> {
     }
 
     fn codes(&self, column: usize, wanted: &[usize]) -> Option<Codes> {
-        self.formula(column).is_none().then(|| self.inner.codes(column, wanted))?
+        match self.formula(column) {
+            None => self.inner.codes(column, wanted),
+            // The paths of a tree are a dictionary, and a job has no other beside it.
+            Some(Formula::Cell(table, _, row)) if table.is_tree => {
+                let codes = rows(self, *row, wanted)
+                    .ok()?
+                    .map(|row| row.map_or(u32::MAX, |row| row as u32));
+                Some(Codes {
+                    dictionary: u64::MAX,
+                    count: table.columns[0].texts.len(),
+                    codes: codes.collect(),
+                })
+            }
+            Some(_) => None,
+        }
     }
 
     fn is_list(&self, column: usize, record: usize) -> bool {
         match self.formula(column) {
             Some(&Formula::Column(other)) => self.is_list(other, record),
+            Some(Formula::Levels(_)) => true,
+            Some(Formula::Cell(table, ..)) => table.is_tree,
             Some(_) => false,
             None => self.inner.is_list(column, record),
         }
@@ -150,7 +194,14 @@ impl Batch for ExtendedBatch<'_> {
             out.extend(wanted.iter().map(|record| known.numbers[record - known.first].clone()));
             return Ok(());
         }
-        let numbers = formula.numbers(self, wanted)?;
+        let numbers = match formula {
+            Formula::Match(matcher) => matcher.rows(
+                self,
+                wanted,
+                &mut self.memos.0[column - FIRST_COMPUTED].borrow_mut(),
+            )?,
+            _ => formula.numbers(self, wanted)?,
+        };
         out.extend_from_slice(&numbers);
         if last - first + 1 == wanted.len() {
             self.known.borrow_mut().push(KnownNumbers { column, first, numbers });

@@ -14,8 +14,8 @@ use pathroll_common::time::Time;
 use pathroll_common::{bail_usage, usage_error};
 use regex::bytes::Regex;
 
-use super::scope::{Scope, label};
-use crate::source::Batch;
+use crate::batch::Batch;
+use crate::scope::{Scope, label};
 use crate::value::number::is_missing;
 use crate::value::{Fault, ValueKind};
 
@@ -57,7 +57,10 @@ impl Test {
             Ok(Value::Column(other, scope.columns.number_style(other).reads_plainly()))
         };
         let value = match &comparison.value {
-            Comparand::Number(number) => Value::Number(number.clone()),
+            Comparand::Number(number) => {
+                scope.refuse_text(scope.kind(column), &format_args!("`{}`", comparison.column))?;
+                Value::Number(number.clone())
+            }
             Comparand::Now(seconds) => Value::Time(from_now(*seconds, scope)?),
             Comparand::Pattern(pattern) => Value::Pattern(pattern.clone()),
             Comparand::Column(name) => other(name)?,

@@ -4,7 +4,7 @@ use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::plan::{ColumnName, Group, Scan};
 
-use crate::source::Columns;
+use crate::columns::Columns;
 use crate::value::ValueKind;
 
 /// Computed columns are numbered from here, beyond any column of a source.
@@ -31,11 +31,24 @@ pub fn label(index: usize) -> String {
     if index < FIRST_COMPUTED {
         format!("column {}", index + 1)
     } else {
-        "a column of --let or of a folder".to_owned()
+        "a computed column".to_owned()
     }
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// The columns of a source, and no computed ones yet.
+    pub fn new(scan: &'a Scan, columns: &'a Columns) -> Self {
+        Self { scan, columns, computed: Vec::new(), decoded_path: None }
+    }
+
+    /// Fails if it is certain that a value of this `kind` is no number.
+    pub fn refuse_text(&self, kind: ValueKind, value: &dyn std::fmt::Display) -> Result<()> {
+        if self.columns.are_typed && kind == ValueKind::Text {
+            bail_usage!("{value} is text, and a number has to stand there");
+        }
+        Ok(())
+    }
+
     /// Where a column is. A later computed column hides an earlier one, and one of the source.
     pub fn index(&self, name: &ColumnName) -> Result<usize> {
         match self.computed.iter().rposition(|column| column.name.as_ref() == Some(name)) {

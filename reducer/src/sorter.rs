@@ -14,7 +14,7 @@ use pathroll_common::error::{IoResultExt, Result};
 use pathroll_common::result::{ResultRows, Shape};
 use pathroll_common::strings::Strings;
 
-use crate::stored::cell;
+use crate::stored::cell_of;
 
 /// Three sorters can be at work at once, within the 256 MiB that `view` promises.
 const MEMORY: usize = 40 << 20;
@@ -28,6 +28,10 @@ pub struct Sorter<'a> {
     lines: Strings,
     runs: Vec<File>,
     folder: &'a Path,
+    /// Only so many rows are wanted.
+    limit: usize,
+    /// Once it has so many, a sort key that no further row need be above.
+    threshold: Option<Vec<u8>>,
 }
 
 /// A line up to the end of its sort key.
@@ -38,17 +42,33 @@ fn sort_key(line: &[u8]) -> &[u8] {
 impl<'a> Sorter<'a> {
     /// Spills to this folder.
     pub fn new(folder: &'a Path) -> Self {
-        Self { lines: Strings::default(), runs: Vec::new(), folder }
+        Self {
+            lines: Strings::default(),
+            runs: Vec::new(),
+            folder,
+            limit: usize::MAX,
+            threshold: None,
+        }
+    }
+
+    /// Keeps only the first rows, if there is a limit.
+    pub fn with_limit(self, limit: Option<usize>) -> Self {
+        Self { limit: limit.unwrap_or(usize::MAX), ..self }
+    }
+
+    /// A row whose sort key is above this cannot be among the first.
+    pub fn threshold(&self) -> Option<&[u8]> {
+        self.threshold.as_deref()
     }
 
     fn failure(&self) -> String {
         format!("cannot spill to {}; set TMPDIR to a folder with room", self.folder.display())
     }
 
-    /// Takes one of some rows, with the cells of those measures that have any.
-    pub fn push(&mut self, sort_key: &[u8], rows: &ResultRows, row: usize) -> Result<()> {
+    /// Takes one of some rows, to be sorted `by` a key, with the cells of those measures that have any.
+    pub fn push(&mut self, by: &[u8], rows: &ResultRows, row: usize) -> Result<()> {
         let line = self.lines.open();
-        for key in [sort_key, rows.keys.get(row)] {
+        for key in [by, rows.keys.get(row)] {
             line.extend_from_slice(key);
             line.push(b'\t');
         }
@@ -58,6 +78,12 @@ impl<'a> Sorter<'a> {
             line.push(b'\t');
         }
         self.lines.push(b"\n");
+        if self.lines.len() / 2 >= self.limit {
+            let mut first = Strings::default();
+            self.sorted_lines().for_each(|line| first.push(line));
+            (self.threshold, self.lines) =
+                (first.last().map(|last| sort_key(last).to_vec()), first);
+        }
         if self.lines.size() + 48 * self.lines.len() > MEMORY {
             self.spill().or_fail(|| self.failure())?;
         }
@@ -67,7 +93,7 @@ impl<'a> Sorter<'a> {
     fn sorted_lines(&self) -> impl Iterator<Item = &[u8]> {
         let mut order: Vec<_> = self.lines.iter().map(sort_key).zip(0..).collect();
         order.sort_by_key(|&(key, _)| key);
-        order.into_iter().map(|(_, index)| self.lines.get(index))
+        order.into_iter().take(self.limit).map(|(_, index)| self.lines.get(index))
     }
 
     fn spill(&mut self) -> io::Result<()> {
@@ -86,13 +112,23 @@ impl<'a> Sorter<'a> {
         mut take: impl FnMut(ResultRows) -> Result<()>,
     ) -> Result<()> {
         let mut rows = ResultRows::new(shape);
+        let mut lines = 0..self.limit;
         let mut push = |line: &[u8]| {
+            if lines.next().is_none() {
+                return Ok(());
+            }
             let mut fields = line.split(|&byte| byte == b'\t').skip(1);
             rows.keys.push(fields.next().unwrap_or_default());
-            for (cells, _) in
-                rows.columns.iter_mut().zip(wanted).filter(|(_, is_wanted)| **is_wanted)
+            for ((cells, measure), _) in rows
+                .columns
+                .iter_mut()
+                .zip(&shape.measures)
+                .zip(wanted)
+                .filter(|(_, is_wanted)| **is_wanted)
             {
-                cells.extend(fields.by_ref().take(shape.kind.cells()).map(cell));
+                cells.extend(
+                    fields.by_ref().take(shape.kind.cells()).map(|it| cell_of(measure.answer, it)),
+                );
             }
             if rows.len() == BATCH {
                 take(std::mem::replace(&mut rows, ResultRows::new(shape)))

@@ -39,7 +39,10 @@ pub struct Needs {
     pub lets: Vec<bool>,
     /// Whether a condition counts from `now`.
     pub reads_clock: bool,
-    parts: usize,
+    /// The parts of all expressions so far.
+    pub parts: usize,
+    /// A column of a look-up that is added up, but has no numbers.
+    pub mismatch: Option<String>,
 }
 
 /// A column that the folders above the files give, as `dt=2024-01-31` does.
@@ -64,11 +67,10 @@ enum Role {
 }
 
 impl Needs {
-    /// What a plan asks for.
-    pub fn of(plan: &Plan) -> Result<Self> {
-        let (all, amounts, compared, matched, possible) = Default::default();
-        let lets = plan.scan().map_or(&[][..], |scan| &scan.lets);
-        let mut needs = Self {
+    /// No column at all.
+    pub fn nothing() -> Self {
+        let (all, amounts, compared, matched, possible, lets) = Default::default();
+        Self {
             all,
             amounts,
             compared,
@@ -78,10 +80,17 @@ impl Needs {
             bag: None,
             whole_rows: false,
             breaks_ties: false,
-            lets: vec![false; lets.len()],
+            lets,
             reads_clock: false,
             parts: 0,
-        };
+            mismatch: None,
+        }
+    }
+
+    /// What a plan asks for.
+    pub fn of(plan: &Plan) -> Result<Self> {
+        let lets = plan.scan().map_or(&[][..], |scan| &scan.lets);
+        let mut needs = Self { lets: vec![false; lets.len()], ..Self::nothing() };
         let Some(scan) = plan.scan() else { return Ok(needs) };
         needs.path = scan.path.clone();
         if let PathColumn::Named(column) = &scan.path {
@@ -111,7 +120,9 @@ impl Needs {
         }
         let conditions = scan.filters.iter().chain(&scan.expected).chain(&scan.directory_if);
         conditions.for_each(|condition| needs.add_condition(condition, lets));
-        if needs.parts > MAX_PARTS {
+        if let Some(mismatch) = needs.mismatch {
+            bail_usage!("{mismatch}");
+        } else if needs.parts > MAX_PARTS {
             bail_usage!(
                 "with each --let written out, the conditions and expressions pass the limit of {MAX_PARTS} parts"
             );
@@ -152,6 +163,21 @@ impl Needs {
                 sides.iter().for_each(|side| self.add_expression(side, role, lets));
             }
             Expression::Period(_, time) => self.add_expression(time, Role::Text, lets),
+            Expression::Levels(levels) | Expression::IsTotal(levels) => {
+                levels.columns.iter().for_each(|column| self.add(column, Role::Text, lets));
+                self.whole_rows |= levels.is_open;
+            }
+            // A look-up's `path` is the path, whatever the records call that.
+            Expression::Match(table, key) => {
+                let is_path = *key == ColumnName::path() && !table.is_tree;
+                self.add(key, if is_path { Role::Possible } else { Role::Text }, lets)
+            }
+            Expression::Cell(table, index, row) => {
+                if let (Role::Amount, Err(cause)) = (role, &table.columns[*index].numbers) {
+                    self.mismatch = Some(format!("{}: {cause}", table.origin));
+                }
+                self.add(row, Role::Text, lets)
+            }
         }
     }
 

@@ -7,9 +7,9 @@ use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::expression::Condition;
 
-use super::comparison::Test;
-use super::scope::Scope;
-use crate::source::Batch;
+use crate::batch::Batch;
+use crate::comparison::Test;
+use crate::scope::Scope;
 use crate::value::Fault;
 
 /// It has no `not`: that is moved into the tests, where a missing value fails either way.

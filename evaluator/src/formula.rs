@@ -1,18 +1,22 @@
 //! An expression, bound to the columns of a source, and computed on a batch column by column.
 
+use std::sync::Arc;
+
 use bumpalo::Bump;
 use pathroll_common::bail_usage;
 use pathroll_common::decimal::{Decimal, MAX_DIGITS};
 use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
-use pathroll_common::expression::{Arithmetic, Expression};
+use pathroll_common::expression::{Arithmetic, Expression, LookupTable};
 use pathroll_common::path::Decode;
 use pathroll_common::simd::Padded;
 use pathroll_common::time::{Period, Time};
 
-use super::filter::{self, Filter};
-use super::scope::{Scope, label};
-use crate::source::Batch;
+use crate::batch::Batch;
+use crate::filter::{self, Filter};
+use crate::levels::LevelColumns;
+use crate::matcher::Matcher;
+use crate::scope::{Scope, label};
 use crate::value::{Fault, ValueKind};
 
 /// A value can be read as numbers, as text or as times. A column that is only passed on is read
@@ -29,6 +33,12 @@ pub enum Formula {
     Arithmetic(Arithmetic, Box<[Formula; 2]>),
     If(Filter, Box<[Formula; 2]>),
     Period(Period, Box<Formula>),
+    Levels(Box<LevelColumns>),
+    IsTotal(Box<LevelColumns>),
+    /// It needs the memory of its thread, so the batch computes it itself.
+    Match(Box<Matcher>),
+    /// A table, one of its columns, and the computed column that has the row.
+    Cell(Arc<LookupTable>, usize, usize),
 }
 
 impl Formula {
@@ -42,7 +52,10 @@ impl Formula {
             Expression::Text(text) => Self::Text(text.as_bytes().into()),
             Expression::Column(name) => Self::Column(scope.index(name)?),
             Expression::Arithmetic(sign, sides) => {
-                let sides = both(sides)?;
+                let (written, sides) = (sides, both(sides)?);
+                for (side, written) in sides.iter().zip(&**written) {
+                    scope.refuse_text(side.kind(scope), written)?;
+                }
                 if let (Arithmetic::Add | Arithmetic::Subtract, Some(left), Some(right)) =
                     (sign, sides[0].currency(scope), sides[1].currency(scope))
                     && left != right
@@ -60,6 +73,12 @@ impl Formula {
             }
             Expression::Period(period, time) => {
                 Self::Period(*period, Self::new(time, scope)?.into())
+            }
+            Expression::Levels(levels) => Self::Levels(LevelColumns::new(levels, scope)?.into()),
+            Expression::IsTotal(levels) => Self::IsTotal(LevelColumns::new(levels, scope)?.into()),
+            Expression::Match(table, key) => Self::Match(Matcher::new(table, key, scope)?.into()),
+            Expression::Cell(table, index, row) => {
+                Self::Cell(table.clone(), *index, scope.index(row)?)
             }
         })
     }
@@ -79,8 +98,13 @@ impl Formula {
     pub fn kind(&self, scope: &Scope) -> ValueKind {
         match self {
             Self::Null => ValueKind::Missing,
-            Self::Number(_) | Self::Arithmetic(..) => ValueKind::Numbers,
-            Self::Text(_) | Self::Decoded(..) | Self::Period(..) => ValueKind::Text,
+            Self::Number(_) | Self::Arithmetic(..) | Self::IsTotal(_) | Self::Match(_) => {
+                ValueKind::Numbers
+            }
+            Self::Text(_) | Self::Decoded(..) | Self::Period(..) | Self::Levels(_) => {
+                ValueKind::Text
+            }
+            Self::Cell(table, index, _) => ValueKind::of_column(table.columns[*index].texts.iter()),
             Self::Column(column) => scope.kind(*column),
             // A task sees one folder, and one value proves nothing of the others.
             Self::PerFile(texts) if texts.len() == 1 => ValueKind::Text,
@@ -117,9 +141,23 @@ impl Formula {
             Self::If(filter, sides) => {
                 choose(filter, batch, wanted, |side, some| sides[side].numbers(batch, some))
             }
-            Self::Text(_) | Self::PerFile(_) | Self::Decoded(..) | Self::Period(..) => {
-                self.parse_texts(batch, wanted, "number", Decimal::parse)
-            }
+            Self::IsTotal(levels) => Ok(levels
+                .totals(batch, wanted)?
+                .into_iter()
+                .map(|it| Some(i64::from(it).into()))
+                .collect()),
+            Self::Match(_) => unreachable!("the batch has taken it"),
+            Self::Cell(table, index, row) => match &table.columns[*index].numbers {
+                Ok(numbers) => {
+                    Ok(rows(batch, *row, wanted)?.map(|row| numbers[row?].clone()).collect())
+                }
+                Err(cause) => Err(Fault::doubt(format!("{}: {cause}", table.origin))),
+            },
+            Self::Text(_)
+            | Self::PerFile(_)
+            | Self::Decoded(..)
+            | Self::Period(..)
+            | Self::Levels(_) => self.parse_texts(batch, wanted, "number", Decimal::parse),
         }
     }
 
@@ -161,7 +199,14 @@ impl Formula {
                 };
                 batch.texts(*column, wanted)?.into_iter().map(decoded).collect()
             }
-            Self::Number(_) | Self::Arithmetic(..) => {
+            Self::Levels(levels) => levels.paths(batch, wanted, arena)?,
+            Self::Cell(table, index, row) => {
+                let texts = &table.columns[*index].texts;
+                rows(batch, *row, wanted)?
+                    .map(|row| row.map_or(b""[..].into(), |row| texts.padded(row)))
+                    .collect()
+            }
+            Self::Number(_) | Self::Arithmetic(..) | Self::IsTotal(_) | Self::Match(_) => {
                 let numbers = self.numbers(batch, wanted)?;
                 numbers
                     .iter()
@@ -202,6 +247,17 @@ impl Formula {
         };
         self.texts(batch, wanted, &Bump::new())?.into_iter().map(parse).collect()
     }
+}
+
+/// The rows of a table that a column of [`Formula::Match`] holds.
+pub fn rows(
+    batch: &dyn Batch,
+    column: usize,
+    wanted: &[usize],
+) -> Result<impl Iterator<Item = Option<usize>>, Fault> {
+    let mut rows = Vec::new();
+    batch.numbers(column, wanted, &mut rows)?;
+    Ok(rows.into_iter().map(|row| Some(row?.to_parts()?.0 as usize)))
 }
 
 /// Replaces `left` with its sum, product and so on with `right`.

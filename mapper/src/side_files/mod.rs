@@ -1,0 +1,39 @@
+//! Reads the files of `--lookup` and `--tree`, and turns them into computed columns.
+
+mod sheet;
+
+mod lookup;
+mod tree;
+
+use std::borrow::Cow;
+
+use pathroll_common::error::Result;
+use pathroll_common::expression::{Expression, Let};
+use pathroll_common::plan::Plan;
+
+/// The same plan with those files read. Such a plan is returned as it is.
+pub fn resolve(plan: &Plan) -> Result<Cow<'_, Plan>> {
+    if !plan.scan().is_some_and(|scan| scan.has_unread_files()) {
+        return Ok(Cow::Borrowed(plan));
+    }
+    let mut plan = plan.clone();
+    let scan = plan.scan_mut().expect("a job that reads records");
+    if let Some(file) = scan.tree.take() {
+        let lets = tree::read(&file, scan)?;
+        Let::insert(&mut scan.lets, &[file.id], lets);
+    }
+    for (number, file) in std::mem::take(&mut scan.lookups).iter().enumerate() {
+        let (inputs, lets) = lookup::read(file, number, scan)?;
+        Let::insert(&mut scan.lets, &inputs, lets);
+    }
+    Ok(Cow::Owned(plan))
+}
+
+/// The bytes that the tables of such a plan take.
+pub fn memory(plan: &Plan) -> usize {
+    let tables = plan.scan().into_iter().flat_map(|scan| &scan.lets).map(|it| match &it.value {
+        Expression::Match(table, _) => table.memory(),
+        _ => 0,
+    });
+    tables.sum()
+}

@@ -1,0 +1,163 @@
+//! `--tree`: a table of parents and children, which gives each id its path.
+
+use std::sync::Arc;
+
+use pathroll_common::error::Result;
+use pathroll_common::escape::quote;
+use pathroll_common::expression::{Expression, Let, LookupColumn, LookupTable};
+use pathroll_common::path::PathRules;
+use pathroll_common::plan::{ColumnName, Scan, TreeFile};
+use pathroll_common::strings::Strings;
+use pathroll_common::table::KeyIndex;
+use pathroll_common::{bail_data, data_error};
+use pathroll_evaluator::value::number::is_missing;
+
+use super::sheet::{self, MAX_BYTES, Sheet};
+
+/// What tables give their top nodes for a parent, where that is no id.
+const NO_PARENT: [&[u8]; 2] = [b"0", b"-1"];
+
+/// The definitions that lead from a record's id to its path.
+pub fn read(file: &TreeFile, scan: &Scan) -> Result<[Let; 2]> {
+    let Sheet { origin, cells, .. } = Sheet::read("tree", &file.file, &file.columns, scan)?;
+    let (ids, names) = (&cells[0], cells.get(2).unwrap_or(&cells[0]));
+    let index = sheet::index(ids).map_err(|rows| {
+        data_error!(
+            "{origin}: {} both have the id {}, and a node has one parent",
+            sheet::rows(&rows),
+            quote(ids.get(rows[0]))
+        )
+    })?;
+    let tree = Tree { origin: &origin, ids, names, parents: parents(&cells[1], &index, &origin)? };
+    if cells.len() > 2 {
+        tree.check_siblings()?;
+    }
+    let texts = tree.paths(&scan.paths)?;
+    let columns = vec![LookupColumn { texts, numbers: Err("it holds paths".to_owned()) }];
+    let digest = sheet::digest(&Vec::from_iter(&cells));
+    let table = Arc::new(LookupTable {
+        origin,
+        keys: Strings::default(),
+        index,
+        columns,
+        is_tree: true,
+        digest,
+    });
+    let row = ColumnName::hidden("tree");
+    Ok([
+        Let { name: row.clone(), value: Expression::Match(table.clone(), file.id.clone()) },
+        Let { name: ColumnName::path(), value: Expression::Cell(table, 0, row) },
+    ])
+}
+
+/// The row of each row's parent. A node that is its own parent is a top one, as in NCBI's taxonomy.
+fn parents(cells: &Strings, index: &KeyIndex, origin: &str) -> Result<Vec<Option<u32>>> {
+    let mut parents = Vec::with_capacity(cells.len());
+    for (first, batch) in sheet::batches(cells) {
+        for ((parent, cell), row) in index.find_all(&batch).zip(&batch).zip(first..) {
+            let cell = cell.bytes();
+            if parent.is_none() && !is_missing(cell) && !NO_PARENT.contains(&cell) {
+                bail_data!(
+                    "{origin}: {} has the parent {}, which is no id; leave the parent of a top node empty",
+                    sheet::rows(&[row]),
+                    quote(cell)
+                );
+            }
+            parents.push(parent.filter(|&parent| parent as usize != row));
+        }
+    }
+    Ok(parents)
+}
+
+struct Tree<'a> {
+    origin: &'a str,
+    ids: &'a Strings,
+    names: &'a Strings,
+    parents: Vec<Option<u32>>,
+}
+
+impl Tree<'_> {
+    fn name(&self, row: usize) -> &[u8] {
+        Some(self.names.get(row)).filter(|name| !name.is_empty()).unwrap_or(self.ids.get(row))
+    }
+
+    /// Two siblings of one name would be one node.
+    fn check_siblings(&self) -> Result<()> {
+        let mut places = Strings::default();
+        for (row, parent) in self.parents.iter().enumerate() {
+            places.open().extend(parent.unwrap_or(u32::MAX).to_le_bytes());
+            places.push(self.name(row));
+        }
+        sheet::index(&places).map(drop).map_err(|rows| {
+            data_error!(
+                "{}: {} are siblings that are both named {}; leave NAME out of --tree-columns for paths of ids",
+                self.origin,
+                sheet::rows(&rows),
+                quote(self.name(rows[0]))
+            )
+        })
+    }
+
+    /// The rows in an order in which each comes after its parent.
+    fn top_down(&self) -> Result<Vec<usize>> {
+        #[derive(Clone, Copy, PartialEq)]
+        enum Visit {
+            None,
+            Begun,
+            Done,
+        }
+        let (mut visits, mut order) = (vec![Visit::None; self.parents.len()], Vec::new());
+        for row in 0..self.parents.len() {
+            let (start, mut next) = (order.len(), Some(row));
+            while let Some(row) = next.filter(|&row| visits[row] != Visit::Done) {
+                if visits[row] == Visit::Begun {
+                    let cycle: Vec<_> =
+                        order[start..].iter().copied().skip_while(|&it| it != row).collect();
+                    bail_data!(
+                        "{}: {} make a cycle, from the id {}",
+                        self.origin,
+                        sheet::rows(&cycle),
+                        quote(self.ids.get(row))
+                    );
+                }
+                visits[row] = Visit::Begun;
+                order.push(row);
+                next = self.parents[row].map(|parent| parent as usize);
+            }
+            order[start..].reverse();
+            order[start..].iter().for_each(|&row| visits[row] = Visit::Done);
+        }
+        Ok(order)
+    }
+
+    /// The path of each row, as a list.
+    fn paths(&self, rules: &PathRules) -> Result<Strings> {
+        let (mut text, mut spans, mut name) =
+            (Vec::new(), vec![0..0; self.parents.len()], Vec::new());
+        for row in self.top_down()? {
+            let (start, above) =
+                (text.len(), self.parents[row].map(|it| spans[it as usize].clone()));
+            name.clear();
+            rules.join_segments([self.name(row)].into_iter(), &mut name);
+            match above {
+                None => text.extend_from_slice(&name),
+                Some(above) if rules.options().reverse => {
+                    text.extend([&name, rules.separator()].concat());
+                    text.extend_from_within(above);
+                }
+                Some(above) => {
+                    text.extend_from_within(above);
+                    text.extend_from_slice(rules.separator());
+                    text.extend_from_slice(rules.segments(&name));
+                }
+            }
+            if text.len() > MAX_BYTES {
+                return Err(sheet::too_large(self.origin, "paths"));
+            }
+            spans[row] = start..text.len();
+        }
+        let mut paths = Strings::with_capacity(spans.len(), text.len());
+        spans.into_iter().for_each(|span| paths.push(&text[span]));
+        Ok(paths)
+    }
+}
