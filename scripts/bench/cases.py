@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from questions import CHARGEBACK, FOLDED, LEVELS, LINE, MATCHED, TREE, WORST
 from queries import BAGS, CHILDREN, EXPAND, MERGE, RANK, Query, Rollup, Sql, both, parent
 
 PLAIN = "--count --sum 3"
@@ -142,6 +143,24 @@ CASES = {
     ),
     "distinct": Case("visits", 5 * M, "--distinct 1", Rollup((("distinct", "client"),), VISITS)),
     "quantile": Case("visits", 5 * M, "--quantile 0.5:3", Rollup((("quantile", "amount"),), VISITS)),
+    "small-files-list": Case(
+        "files",
+        5 * M,
+        "--parent --count --count-if 3<4096 --as small --derive share=small/count --having count>20"
+        " --sort share --limit 20 --scope total",
+        WORST,
+    ),
+    "chargeback": Case(
+        "charges",
+        5 * M,
+        "--columns class,path,amount --no-header --lookup teams.csv --lookup prices.csv --let cost=amount*price"
+        " --sum cost --group-by team --parent",
+        CHARGEBACK,
+    ),
+    "routes": Case("routes", 10 * M, f"{PLAIN} --fold-ids", Rollup(path=FOLDED)),
+    "levels": Case("levels", 10 * M, "--count --sum 1 --levels 2..", LEVELS),
+    "tree": Case("members", 5 * M, "--count --sum 3 --path 2 --tree tree.csv --tree-columns id,parent,name", TREE),
+    "regex": Case("log", 5 * M, f"--count --sum amount --regex {LINE}", MATCHED),
     "rank-1k": Case("few-groups", 20 * M, "rank --top 10", RANK),
     "rank-1m": Case("many-groups", 20 * M, "rank --top 10", RANK),
     "children": Case("result", 5 * M, "rank --preset result --by 7 --values 1 --top 10", CHILDREN),

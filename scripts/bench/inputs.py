@@ -141,6 +141,25 @@ def debian(source: Input) -> Iterator[pl.DataFrame]:
     yield frame.with_columns(amount=ID.hash(source.seed) % 100_000)
 
 
+def charges(source: Input) -> Iterator[pl.DataFrame]:
+    """A listing, and beside it the teams of its top two levels and the prices of three classes."""
+    folders = source.tree(source.records // 20)
+    tops = folders.filter(folders.str.count_matches("/") <= 2).sort()
+    teams = pl.DataFrame({"path": tops}).with_columns(team=pl.format("team-{}", PATH.hash() % 40))
+    teams.write_csv("teams.csv")
+    pl.DataFrame({"class": [f"class-{n}" for n in range(3)], "price": [23, 12, 4]}).write_csv("prices.csv")
+    return source.files()
+
+
+def members(source: Input) -> Iterator[pl.DataFrame]:
+    """Records with the id of a node, and beside them the tree of those ids."""
+    nodes = pl.DataFrame({"path": source.tree(source.records // 5)}).with_row_index("id", 1)
+    parts = PATH.str.extract_groups("(?<above>.*)/(?<name>.*)").struct.unnest()
+    tree = nodes.with_columns(parts).join(nodes.rename({"id": "parent", "path": "above"}), "above", "left")
+    tree.select(ID, pl.col("parent").fill_null(0), "name").write_csv("tree.csv")
+    return source.batches(nodes["id"])
+
+
 def scattered(count: int) -> pl.Expr:
     return ID.hash(count) % count
 
@@ -230,6 +249,16 @@ SHAPES: dict[str, Shape] = {
     ),
     "folded": csv(Input.hot, PATH.str.slice(1).str.replace_all("/", ";"), AMOUNT, separator=" "),
     "ledger": csv(lambda source: source.batches(source.tree(2_000), zipf=True), moment("%F"), PATH, MONEY),
+    "charges": csv(charges, pl.format("class-{}", scattered(3)), PATH, AMOUNT),
+    "members": csv(members),
+    "routes": csv(
+        lambda source: source.batches(source.tree(2_000, depth=3), zipf=True),
+        *(ID, pl.format("{}/{}/items/{}", PATH, scattered(1_000_003), scattered(97)), AMOUNT),
+    ),
+    "levels": csv(
+        lambda source: source.hot(depth=4),
+        *(AMOUNT, *(PATH.str.split("/").list.get(at, null_on_oob=True) for at in range(1, 5))),
+    ),
     "visits": csv(Input.hot, CLIENT, PATH, AMOUNT),
     "few-groups": csv(Input.hot, pl.format("g{}", scattered(1_000)), AMOUNT, pl.format("i{}", ID)),
     "many-groups": csv(Input.hot, pl.format("g{}", scattered(1_000_000)), AMOUNT, pl.format("i{}", ID)),

@@ -15,6 +15,10 @@ def both(text: str) -> Sql:
     return Sql(text, text)
 
 
+def numbered(cells: list[str]) -> str:
+    return ", ".join(f"{cell} AS c{at}" for at, cell in enumerate(cells))
+
+
 @dataclass(frozen=True)
 class Rollup:
     """Writes our rows but for the root's."""
@@ -27,6 +31,8 @@ class Rollup:
     group: Sql | None = None
     # Only with a slash do paths start with the separator.
     separator: str = "/"
+    # What is rolled up, as a query on `records`.
+    records: Sql | None = None
 
     def exact_cells(self) -> list[int]:
         """The columns, from 1, that all engines must agree on."""
@@ -57,12 +63,13 @@ class Rollup:
             cells += [merge.replace("@", scope) for scope in ("FILTER (own)", "FILTER (NOT own)", "")]
         group = f"{self.group.duckdb} AS g, " if self.group else ""
         keys = "g, node" if self.group else "node"
+        records = f"({self.records.duckdb})" if self.records else "records"
         by = "" if self.measures[0][0] == "quantile" else "GROUP BY ALL"
         return f"""
-            WITH leaves AS (SELECT {group}{self.path.duckdb} AS leaf, {", ".join(leaves)} FROM records {by}),
+            WITH leaves AS (SELECT {group}{self.path.duckdb} AS leaf, {", ".join(leaves)} FROM {records} {by}),
             split AS (SELECT * EXCLUDE leaf, string_split(leaf, '{self.separator}') AS parts FROM leaves),
             prefixes AS (SELECT *, unnest(range({2 if self.separator == "/" else 1}, len(parts) + 1)) AS i FROM split)
-            SELECT {keys}, {", ".join(cells)}
+            SELECT {keys}, {numbered(cells)}
             FROM (SELECT *, array_to_string(parts[:i], '{self.separator}') AS node, i = len(parts) AS own FROM prefixes)
             GROUP BY {keys} ORDER BY {keys}"""
 
@@ -87,26 +94,29 @@ class Rollup:
             cells.append(f"{merge}{parameters}({state})")
         group = f"{self.group.clickhouse} AS g, " if self.group else ""
         keys = "g, node" if self.group else "node"
+        records = f"({self.records.clickhouse})" if self.records else "records"
         parts = f"splitByChar('{self.separator}', leaf)"
         parts, lead = (f"arrayPopFront({parts})", "") if self.separator == "/" else (parts, " - 1")
         return f"""
             WITH substring(leaf, 1, stop{lead}) AS node, stop{lead} = length(leaf) AS own
-            SELECT {keys}, {", ".join(cells)}
-            FROM (SELECT {group}{self.path.clickhouse} AS leaf, {", ".join(leaves)} FROM records GROUP BY ALL)
+            SELECT {keys}, {numbered(cells)}
+            FROM (SELECT {group}{self.path.clickhouse} AS leaf, {", ".join(leaves)} FROM {records} GROUP BY ALL)
             ARRAY JOIN arrayCumSum(arrayMap(p -> length(p) + 1, {parts})) AS stop
             GROUP BY {keys} ORDER BY {keys}"""
 
 
 @dataclass(frozen=True)
 class Query:
-    """Any other job. All its cells are exact."""
+    """Any other job."""
 
     columns: str
     delimiter: str
     sql: Sql
+    # So many of its first columns are exact.
+    exact: int = 7
 
     def exact_cells(self) -> list[int]:
-        return list(range(1, 8))
+        return list(range(1, self.exact + 1))
 
     def duckdb(self) -> str:
         return self.sql.duckdb

@@ -35,7 +35,7 @@ fn the_tarball_needs_nothing_else() {
         scratch
             .sh("grep -rl -e approx-distinct -e 'approx.-distinct' -e baseline root/share | wc -l")
             .ok(),
-        "28\n"
+        "33\n"
     );
 }
 

@@ -7,7 +7,7 @@ use bigdecimal::BigDecimal;
 use bstr::{BString, ByteSlice};
 use fastrand::Rng;
 
-use crate::reference::{Job, MEASURES, Record};
+use crate::reference::{EDITS, Job, MEASURES, Record};
 
 /// Runs `check` for the seeds below `seeds`, then on for `FUZZ_SECONDS`. `SEED` sets the first.
 pub fn for_seeds(seeds: u64, check: impl Fn(&mut Rng) + panic::RefUnwindSafe) {
@@ -65,6 +65,8 @@ pub fn job(rng: &mut Rng) -> Job {
     job.switches = vec!["--reverse", "--parent", "--keep-empty", "--url", "--lowercase", decode];
     job.switches.extend(["--group-by=1", "--where=4>0"]);
     job.switches.retain(|_| rng.u8(..4) == 0);
+    let edits = rng.u8(..3) == 0;
+    job.switches.extend(EDITS.iter().filter(|_| edits && rng.u8(..3) == 0));
     job.min_depth = pick(rng, &[0, 0, 0, 1, 2]);
     job.max_depth = (rng.u8(..3) == 0).then(|| job.min_depth.max(1) + rng.usize(..2));
     job.under = (rng.u8(..5) == 0).then_some("a");

@@ -33,12 +33,22 @@ pub const MEASURES: [&[&str]; 12] = [
     &["--quantile", "0.25:4"],
 ];
 
+/// The options that look at each segment.
+pub const EDITS: [&str; 6] = [
+    "--rewrite a c",
+    "--trim",
+    "--fold-ids",
+    "--exclude=b*",
+    "--include={a,c,n}*",
+    "--stop-at=^B|9$",
+];
+
 #[derive(Clone, Debug, Default)]
 pub struct Job {
     pub measures: Vec<&'static [&'static str]>,
     pub separator: &'static str,
     /// Any of `--reverse`, `--parent`, `--keep-empty`, `--url`, `--lowercase`, `--decode=percent`,
-    /// `--decode=form`, `--group-by=1` and `--where=4>0`.
+    /// `--decode=form`, `--group-by=1`, `--where=4>0` and the [`EDITS`].
     pub switches: Vec<&'static str>,
     pub min_depth: usize,
     pub max_depth: Option<usize>,
@@ -59,7 +69,12 @@ impl Job {
         options.extend(self.max_depth.map(|depth| format!("--max-depth={depth}")));
         options.extend(self.under.map(|under| format!("--under={under}")));
         let words = self.switches.iter().chain(self.measures.iter().copied().flatten());
-        options.extend(words.map(|&word| word.to_owned()));
+        let is_three = |word: &str| word == EDITS[0];
+        options.extend(
+            words
+                .flat_map(|word| word.splitn(if is_three(word) { 3 } else { 1 }, ' '))
+                .map(str::to_owned),
+        );
         options
     }
 
@@ -110,27 +125,54 @@ impl Job {
         if self.has("--decode=form") {
             path = decode(&path.replace("+", " "));
         }
-        let mut node: Node = path.split_str(self.separator).map(<[u8]>::to_vec).collect();
+        let separator = if self.has("--trim") { self.separator.trim() } else { self.separator };
+        let mut node: Node = path.split_str(separator).map(<[u8]>::to_vec).collect();
         if self.has("--reverse") {
             node.reverse();
         }
-        if self.has("--parent") {
+        let ends_open = node.last().is_some_and(Vec::is_empty);
+        if ends_open && self.has("--parent") {
             node.pop();
         }
+        node.iter_mut().for_each(|segment| *segment = self.edit(segment));
         node.retain(|segment| {
             !segment.is_empty() || (self.has("--keep-empty") && !path.is_empty())
         });
-        for segment in &mut node {
-            if self.has("--decode=percent") {
-                *segment = decode(segment);
-            }
-            if self.has("--lowercase") {
-                *segment = segment.to_lowercase();
-            }
+        let has_name_in = |starts: &[u8]| {
+            node.iter().any(|it| it.first().is_some_and(|first| starts.contains(first)))
+        };
+        if (self.has(EDITS[3]) && has_name_in(b"b")) || (self.has(EDITS[4]) && !has_name_in(b"acn"))
+        {
+            return None;
+        }
+        if self.has("--parent") && !ends_open {
+            node.pop();
+        }
+        if self.has(EDITS[5]) {
+            node = node
+                .into_iter()
+                .take_while(|it| !it.starts_with(b"B") && !it.ends_with(b"9"))
+                .collect();
         }
         let is_wanted =
             self.under.is_none_or(|under| node.first().is_some_and(|top| top == under.as_bytes()));
         is_wanted.then(|| node.into_iter().skip(self.strip).collect())
+    }
+
+    fn edit(&self, segment: &[u8]) -> Vec<u8> {
+        let mut segment =
+            if self.has("--decode=percent") { decode(segment) } else { segment.to_vec() };
+        if self.has("--lowercase") {
+            segment = segment.to_lowercase();
+        }
+        if self.has(EDITS[0]) {
+            segment = segment.replace("a", "c");
+        }
+        if self.has("--trim") {
+            segment = segment.trim().to_vec();
+        }
+        let is_number = !segment.is_empty() && segment.iter().all(u8::is_ascii_digit);
+        if self.has("--fold-ids") && is_number { b":id".to_vec() } else { segment }
     }
 
     fn spell(&self, node: &[Vec<u8>]) -> Vec<u8> {
@@ -143,8 +185,8 @@ impl Job {
             }
             let followed = [segment, self.separator.as_bytes()].concat();
             let spell_byte = |at: usize| {
-                let splits =
-                    self.has("--decode=percent") && followed[at..].starts_with_str(self.separator);
+                let may_split = self.has("--decode=percent") || EDITS.iter().any(|it| self.has(it));
+                let splits = may_split && followed[at..].starts_with_str(self.separator);
                 if splits { hex(segment[at]) } else { escape(&segment[at..=at]) }
             };
             (0..segment.len()).flat_map(spell_byte).collect()
