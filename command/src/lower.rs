@@ -264,6 +264,7 @@ fn paths(settings: &Settings) -> Result<PathRules> {
         strip: levels("strip")?,
         parent: settings.is_on("parent"),
         keep_empty: settings.is_on("keep-empty") || settings.has("levels"),
+        rooted: settings.has("levels") || settings.has("tree"),
         url: settings.is_on("url"),
         request_line: settings.is_on("request-line"),
         decode: settings.word("decode")?,

@@ -105,7 +105,7 @@ pub struct Counters {
     pub kept: Counter,
     /// Bad records that were skipped.
     pub bad_records: Counter,
-    /// The times that a record had no match in a look-up.
+    /// Records that had no match in a look-up.
     pub unmatched: Counter,
     /// Lines or rows that were written.
     pub written: Counter,

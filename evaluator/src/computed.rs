@@ -109,18 +109,20 @@ impl ExtendedBatch<'_> {
         self.formulas.get(column.checked_sub(FIRST_COMPUTED)?)
     }
 
-    /// How often some records have no match in a look-up. To ask this first, of all records, spares
-    /// the columns of the look-ups their own search. A record whose key is bad may yet be filtered out.
+    /// How many of some records have no match in a look-up. To ask this first, of all records, spares
+    /// each column of a table its own search. A record whose key is bad may yet be filtered out.
     pub fn count_unmatched(&self, wanted: &[usize]) -> usize {
-        let columns = (FIRST_COMPUTED..).zip(self.formulas);
-        let count = |(column, formula): (usize, &Formula)| match formula {
-            Formula::Match(matcher) => {
-                let rows = rows(self, column, wanted).ok().filter(|_| !matcher.table.is_tree);
-                rows.map_or(0, |rows| rows.filter(Option::is_none).count())
+        let mut misses = Vec::new();
+        for (column, formula) in (FIRST_COMPUTED..).zip(self.formulas) {
+            if let Formula::Match(matcher) = formula
+                && let Ok(rows) = rows(self, column, wanted)
+                && !matcher.table.is_tree
+            {
+                misses.resize(wanted.len(), false);
+                misses.iter_mut().zip(rows).for_each(|(misses, row)| *misses |= row.is_none());
             }
-            _ => 0,
-        };
-        columns.map(count).sum()
+        }
+        misses.into_iter().filter(|&misses| misses).count()
     }
 }
 

@@ -69,10 +69,15 @@ impl LevelColumns {
     /// A sheet's row of totals ends in its label. On the last level, `Total Recall` is a name.
     #[inline]
     fn is_total(&self, segments: &[Padded]) -> bool {
-        let Some(last) = segments.last().map(|last| last.bytes()) else { return false };
-        last.windows(5).any(|word| word[1] | 0x20 == b'o' && word.eq_ignore_ascii_case(b"total"))
-            && is_total_label(last)
-            && (segments.len() < self.columns.len() || last.fields().count() == 1)
+        let Some(last) = segments.last() else { return false };
+        let is_word = |at: usize| {
+            last.bytes()[..=at]
+                .last_chunk::<5>()
+                .is_some_and(|it| it.eq_ignore_ascii_case(b"total"))
+        };
+        last.places_of(*b"lL").any(is_word)
+            && is_total_label(last.bytes())
+            && (segments.len() < self.columns.len() || last.bytes().fields().count() == 1)
     }
 
     /// Whether each record is a row of totals.

@@ -46,8 +46,7 @@ impl Matcher {
         };
         let column = match (scope.index(key), path) {
             (Err(_), Some(path)) if *key == ColumnName::path() => path,
-            (column, _) => column
-                .map_err(|error| error.with_advice(format_args!("{} asks for it", table.origin)))?,
+            (column, _) => column.map_err(|error| error.in_file(&table.origin))?,
         };
         let is_path = Some(column) == path && !table.is_tree;
         let prefixes = is_path.then(|| Prefixes::new(table, &scope.scan.paths)).transpose()?;

@@ -37,7 +37,8 @@ fn refined_rows_are_those_of_a_plain_table_in_a_job_and_in_view() {
             let node: Vec<_> =
                 (0..rng.usize(..6)).map(|_| pick(rng, &["a", "a-", "0", "b", "ba"])).collect();
             let (group, amount) = (pick(rng, &["g", "h"]), rng.i64(-3..9));
-            input += &format!("{group},{},{amount}\n", spell(&node));
+            let path = if node.is_empty() { String::new() } else { spell(&node) };
+            input += &format!("{group},{path},{amount}\n");
             for depth in 0..=node.len() {
                 let (cells, own) = (
                     nodes.entry((group, node[..depth].to_vec())).or_default(),

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 
 use super::rules::{HIDDEN, PathRules};
 use crate::escape::JOIN;
+use crate::simd::Padded;
 
 /// The node above a key.
 #[derive(Clone, Copy, Debug)]
@@ -36,11 +37,13 @@ impl PathRules {
         let text = &key[range.clone()];
         let on_the_left =
             if self.options.reverse { self.levels(text).saturating_sub(levels) } else { levels };
-        let Some(at) =
-            on_the_left.checked_sub(1).and_then(|nth| self.separator.find_iter(text).nth(nth))
-        else {
-            return (body, None);
+        let find = |nth: usize| match self.plain {
+            Some(separator) => {
+                Padded::within(key, range.start, range.end).places_of([separator]).nth(nth)
+            }
+            None => self.separator.find_iter(text).nth(nth),
         };
+        let Some(at) = on_the_left.checked_sub(1).and_then(find) else { return (body, None) };
         let left = Some(range.start..range.start + at);
         let right = Some(range.start + at + self.separator().len()..range.end);
         if self.options.reverse { (right, left) } else { (left, right) }

@@ -4,12 +4,12 @@
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
+use smallvec::SmallVec;
 
-use super::key::{KeyScratch, MAX_PATH, PathFault};
+use super::key::{KeyScratch, MAX_LEVELS, MAX_PATH, PathFault};
 use super::patterns::Patterns;
 use super::rewrite;
 use super::rules::PathRules;
-use crate::escape;
 use crate::simd::Padded;
 use crate::strings::Strings;
 
@@ -45,53 +45,54 @@ impl PathRules {
         EditScratch { path: buffer, decoded, segments }: &mut EditScratch,
         out: &mut Vec<u8>,
     ) -> Result<bool, PathFault> {
-        let path = rewrite::rewrite(path, &self.options, buffer).bytes();
-        let is_encoded = self.options.escaped && path.contains(&b'\\')
-            || self.options.decodes_segments() && path.contains(&b'%');
-        let rewritten;
-        let mut all: Vec<&[u8]> = Vec::with_capacity(16);
-        if is_encoded
-            || (self.options.escaped && self.written_separator() != self.options.separator())
-        {
+        let (options, separator) = (&self.options, self.options.separator());
+        let path = if self.rewrites { rewrite::rewrite(path, options, buffer) } else { path };
+        let is_encoded = (options.escaped && path.places_of(*b"\\").next().is_some())
+            || (options.decodes_segments() && path.places_of(*b"%").next().is_some());
+        let rewritten = patterns.rewrite(if is_encoded { b"" } else { path.bytes() });
+        let mut all = SmallVec::<[Padded; 16]>::new();
+        if is_encoded {
             segments.truncate(0);
             self.cut(path, self.written_separator(), |it| {
-                segments.push(self.decoded(it.into(), decoded).bytes())
+                segments.push(self.decoded(it, decoded).bytes())
             });
             if !patterns.rewrites.is_empty() {
                 *segments = self.rewrite_segments(patterns, segments);
             }
-            all.extend(segments.iter());
+            all.extend(segments.all_padded());
         } else {
-            rewritten = patterns.rewrite(path);
-            self.cut(&rewritten, self.options.separator(), |segment| all.push(segment));
+            let text = if let Cow::Owned(changed) = &rewritten { changed[..].into() } else { path };
+            self.cut(text, separator, |segment| all.push(segment));
         }
-        if all.iter().map(|segment| segment.len()).sum::<usize>() > MAX_PATH {
+        if !patterns.rewrites.is_empty() && all.iter().map(|it| it.len()).sum::<usize>() > MAX_PATH
+        {
             return Err(PathFault::TooLong);
-        } else if self.options.reverse {
+        } else if self.skips_lead && all.first().is_some_and(|first| first.is_empty()) {
+            all.remove(0);
+        } else if options.reverse {
             all.reverse();
         }
 
-        let ends_open = self.options.parent && all.pop_if(|last| last.is_empty()).is_some();
-        for segment in &mut all {
-            if self.options.trim {
-                *segment = segment.trim();
+        let ends_open = options.parent && all.last().is_some_and(|last| last.is_empty());
+        all.truncate(all.len() - usize::from(ends_open));
+        all.retain(|segment| {
+            if options.trim {
+                *segment = trimmed(*segment);
             }
-            if self.options.fold_ids && is_id(segment) {
-                *segment = b":id";
+            if options.fold_ids && is_id(segment.bytes()) {
+                *segment = Padded::within(b":id, and padding", 0, 3);
             }
-        }
-        all.retain(|segment| self.options.keep_empty || !segment.is_empty());
+            options.keep_empty || !segment.is_empty()
+        });
         if !patterns.keeps(&all, decoded) {
             return Ok(false);
-        } else if self.options.parent && !ends_open && !is_directory {
+        } else if options.parent && !ends_open && !is_directory {
             all.pop();
         }
         if let Some(stop) = &patterns.stop_at {
-            all.truncate(
-                all.iter().position(|segment| stop.is_match(segment)).unwrap_or(all.len()),
-            );
+            all.truncate(all.iter().position(|it| stop.is_match(it.bytes())).unwrap_or(all.len()));
         }
-        if self.options.reverse {
+        if options.reverse {
             all.reverse();
         }
         self.write_edited(&all, out)
@@ -99,17 +100,20 @@ impl PathRules {
 
     /// Calls `take` on each part of a path. One that is empty has none.
     #[inline(always)]
-    fn cut<'p>(&self, path: &'p [u8], separator: &[u8], take: impl FnMut(&'p [u8])) {
+    fn cut<'p>(&self, path: Padded<'p>, separator: &[u8], mut take: impl FnMut(Padded<'p>)) {
         // `a > b` and `a>b` differ only in spaces. In a list, `a>b` is one segment.
-        let trimmed = Some(separator.trim_ascii()).filter(|it| !it.is_empty());
-        match trimmed.filter(|_| self.options.trim && !self.options.escaped).unwrap_or(separator) {
-            _ if path.is_empty() => {}
-            &[byte] => {
-                let parts = Padded::from(path).split(byte, usize::MAX);
-                parts.map(Padded::bytes).for_each(take)
-            }
-            separator => path.split_str(separator).for_each(take),
+        let is_loose =
+            self.options.trim && !self.options.escaped && !separator.trim_ascii().is_empty();
+        let (separator, mut start) = (if is_loose { separator.trim_ascii() } else { separator }, 0);
+        let mut end_at = |end: usize| {
+            take(path.slice(std::mem::replace(&mut start, end + separator.len()), end))
+        };
+        match separator {
+            _ if path.is_empty() => return,
+            &[byte] => path.places_of([byte]).for_each(&mut end_at),
+            _ => path.bytes().find_iter(separator).for_each(&mut end_at),
         }
+        end_at(path.len());
     }
 
     /// Rewrites a path whose segments may hold the separator. Meanwhile a character that Unicode keeps
@@ -121,34 +125,48 @@ impl PathRules {
         let stand_in = stand_in.as_deref().map_or(separator, str::as_bytes);
         let text = bstr::join(separator, segments.iter().map(|it| it.replace(separator, stand_in)));
         let (text, mut rewritten): (Cow<_>, _) = (patterns.rewrite(&text), Strings::default());
-        self.cut(&text, separator, |segment| rewritten.push(&segment.replace(stand_in, separator)));
+        self.cut(text[..].into(), separator, |segment| {
+            rewritten.push(&segment.bytes().replace(stand_in, separator))
+        });
         rewritten
     }
 
     /// Appends the key that has these segments, as they are written.
-    fn write_edited(&self, segments: &[&[u8]], out: &mut Vec<u8>) -> Result<bool, PathFault> {
+    #[inline(always)]
+    fn write_edited(&self, segments: &[Padded], out: &mut Vec<u8>) -> Result<bool, PathFault> {
         let start = out.len();
-        out.extend(self.leading.then_some(b'/'));
-        let body = out.len();
-        for (index, segment) in segments.iter().enumerate() {
-            if index > 0 {
-                out.extend_from_slice(self.separator());
+        for (index, &segment) in segments.iter().enumerate() {
+            if index > 0 || self.leading {
+                self.write_separator(out);
             }
-            let start = out.len();
-            escape::escape((*segment).into(), out);
-            self.disguise_separators(out, start);
+            self.write_any_segment(segment, out);
         }
-        self.narrow(out, start, (!segments.is_empty()).then_some(body..out.len()), false)
+        if !self.narrows && (1..=MAX_LEVELS).contains(&segments.len()) {
+            return Ok(true);
+        }
+        let body = (!segments.is_empty()).then_some(start + usize::from(self.leading)..out.len());
+        self.narrow(out, start, body, false)
     }
 }
 
+fn trimmed(segment: Padded) -> Padded {
+    let start = segment.len() - segment.bytes().trim_start().len();
+    segment.slice(start, start + segment.bytes()[start..].trim_end().len())
+}
+
 /// Whether a segment is a number, a UUID or a long hexadecimal string.
+#[inline(always)]
 fn is_id(segment: &[u8]) -> bool {
     let is_uuid_byte = |(at, byte): (usize, &u8)| match at {
         8 | 13 | 18 | 23 => *byte == b'-',
         _ => byte.is_ascii_hexdigit(),
     };
-    (!segment.is_empty() && segment.iter().all(u8::is_ascii_digit))
-        || (segment.len() >= 16 && segment.iter().all(u8::is_ascii_hexdigit))
-        || (segment.len() == 36 && segment.iter().enumerate().all(is_uuid_byte))
+    match segment.len() {
+        0 => false,
+        1..16 => segment.iter().all(u8::is_ascii_digit),
+        len => {
+            segment.iter().all(u8::is_ascii_hexdigit)
+                || (len == 36 && segment.iter().enumerate().all(is_uuid_byte))
+        }
+    }
 }

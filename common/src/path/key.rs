@@ -50,7 +50,8 @@ impl PathRules {
             return self.write_edited_key(patterns, (path, directory), scratch, out);
         }
         let path = if self.rewrites {
-            rewrite::rewrite(path, &self.options, &mut scratch.path)
+            let lead = usize::from(self.skips_lead && !path.is_empty());
+            rewrite::rewrite(path.slice(lead, path.len()), &self.options, &mut scratch.path)
         } else {
             path
         };
@@ -67,12 +68,21 @@ impl PathRules {
         let stays = directory || !self.options.parent;
         let ends_open = self.options.parent
             && match self.options.reverse {
-                false => path.bytes().ends_with(self.written_separator()),
+                false => self.ends_in_separator(path.bytes()),
                 true => path.bytes().starts_with(self.written_separator()),
             };
         // A closing separator has left an empty segment to drop only if those are kept.
         let drop_last = if ends_open { self.options.keep_empty } else { !stays };
         self.narrow(out, start, has_segments.then_some(body..out.len()), drop_last)
+    }
+
+    /// Paths are split from the left, so `a:::` ends in the segment `:`, and not in the separator `::`.
+    #[inline]
+    fn ends_in_separator(&self, path: &[u8]) -> bool {
+        let separator = self.written_separator();
+        let is_last = |at: usize| at + separator.len() == path.len();
+        path.ends_with(separator)
+            && (separator.len() == 1 || self.written.find_iter(path).any(is_last))
     }
 
     /// The fast way, for a path that needs no escape and has no empty segment but a first one.
@@ -138,24 +148,41 @@ impl PathRules {
 
     /// Appends the path that has these segments, whatever they hold. If that has a backslash, only
     /// the rules [`PathRules::for_lists`] read it.
+    #[inline]
     pub fn join_segments<'s>(
         &self,
         segments: impl Iterator<Item = impl Into<Padded<'s>>>,
         out: &mut Vec<u8>,
     ) {
         for (index, segment) in segments.enumerate() {
-            if index > 0 || (self.leading && !self.options.keep_empty) {
-                out.extend_from_slice(self.separator());
+            if index > 0 || (self.leading && (self.skips_lead || !self.options.keep_empty)) {
+                self.write_separator(out);
             }
+            self.write_any_segment(segment.into(), out);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn write_separator(&self, out: &mut Vec<u8>) {
+        match self.plain {
+            Some(byte) => out.push(byte),
+            None => out.extend_from_slice(self.separator()),
+        }
+    }
+
+    /// Appends a segment that may hold the separator. That and the root have a byte in common.
+    #[inline(always)]
+    pub(super) fn write_any_segment(&self, segment: Padded, out: &mut Vec<u8>) {
+        if !segment.copy_plain(Special { byte: self.root[0], ..Special::DEFAULT }, out) {
             let start = out.len();
-            escape::escape(segment.into(), out);
+            escape::escape(segment, out);
             self.disguise_separators(out, start);
         }
     }
 
     /// Escapes whatever in the segment at `start` would be taken for a separator or for the root.
     #[inline]
-    pub(super) fn disguise_separators(&self, out: &mut Vec<u8>, start: usize) {
+    fn disguise_separators(&self, out: &mut Vec<u8>, start: usize) {
         let (segment, first) = (&out[start..], self.separator()[0]);
         if segment.iter().any(|&byte| byte == first) || segment == self.root {
             self.disguise(out, start);
@@ -235,6 +262,11 @@ impl PathRules {
     }
 
     pub(super) fn mark_empty_top(&self, out: &mut Vec<u8>, body: usize) {
+        // Only a path that is empty or has a separator at one end can have an empty top.
+        let (text, separator) = (&out[body..], self.separator());
+        if text.first().is_some_and(|&first| first != separator[0]) && !self.options.reverse {
+            return;
+        }
         if let Some(top) = self.split(out, Some(body..out.len()), 1).0.filter(Range::is_empty) {
             out.splice(top, EMPTY_SEGMENT.iter().copied());
         }

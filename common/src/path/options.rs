@@ -19,6 +19,8 @@ pub struct PathOptions {
     pub parent: bool,
     /// Empty segments are real, as in object stores.
     pub keep_empty: bool,
+    /// Even so, a slash that leads a path starts no segment. That is how levels and trees spell theirs.
+    pub rooted: bool,
     /// Scheme, host, query and fragment are cut off.
     pub url: bool,
     /// The path is the target of an HTTP request line.
@@ -48,6 +50,17 @@ impl PathOptions {
     #[inline]
     pub(super) fn separator(&self) -> &[u8] {
         self.separator.as_deref().unwrap_or("/").as_bytes()
+    }
+
+    /// Whether any option changes a path's text, or that of its segments.
+    pub(super) fn changes_text(&self) -> bool {
+        self.request_line || self.url || self.lowercase || self.decode.is_some()
+    }
+
+    /// Whether a record's node may be another than its path names, or its root at the other end.
+    pub(super) fn moves_nodes(&self) -> bool {
+        let cuts = self.strip.or(self.max_depth).or(self.min_depth).is_some();
+        cuts || self.reverse || self.parent || !self.under.is_empty()
     }
 
     /// Whether any option looks at each segment.

@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 use super::options::PathOptions;
 use crate::error::Result;
 use crate::pattern::compile_regex;
+use crate::simd::Padded;
 use crate::{bail_usage, usage_error};
 
 /// In the text that a glob sees, stands for a slash within a segment.
@@ -39,6 +40,7 @@ impl Patterns {
     }
 
     /// The text after all rewrites.
+    #[inline]
     pub fn rewrite<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
         self.rewrites.iter().fold(text.into(), |text, (pattern, replacement)| {
             match pattern.replace_all(&text, replacement.as_bytes()) {
@@ -49,13 +51,16 @@ impl Patterns {
     }
 
     /// Whether the globs keep the path that has these segments, from the root down.
-    pub fn keeps(&self, segments: &[&[u8]], text: &mut Vec<u8>) -> bool {
+    #[inline]
+    pub fn keeps(&self, segments: &[Padded], text: &mut Vec<u8>) -> bool {
         if self.include.is_none() && self.exclude.is_none() {
             return true;
         }
         text.clear();
         for segment in segments {
-            text.extend(segment.iter().map(|&byte| if byte == b'/' { INNER_SLASH } else { byte }));
+            text.extend(
+                segment.bytes().iter().map(|&byte| if byte == b'/' { INNER_SLASH } else { byte }),
+            );
             text.push(b'/');
         }
         self.include.as_ref().is_none_or(|glob| glob.is_match(text))

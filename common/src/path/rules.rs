@@ -22,6 +22,8 @@ pub struct PathRules {
     pub(super) plain: Option<u8>,
     /// Whether keys start with the separator.
     pub(super) leading: bool,
+    /// Whether paths do too, although empty segments are real.
+    pub(super) skips_lead: bool,
     pub(super) root: Vec<u8>,
     /// The subtrees that are kept. If there are none, all is.
     pub(super) subtrees: Vec<Subtree>,
@@ -66,25 +68,21 @@ impl PathRules {
         let root =
             if text.trim_ascii().is_empty() { &separator[..] } else { separator.trim_ascii() };
         let written = if options.escaped { &separator[..] } else { text.as_bytes() };
+        let leading = text == "/" && !options.reverse;
+        let skips_lead = leading && options.keep_empty && options.rooted;
         let rules = Self {
             written: Finder::new(written).into_owned(),
             separator: Finder::new(&separator).into_owned(),
             plain: (separator.len() == 1).then(|| separator[0]),
-            leading: text == "/" && !options.reverse,
+            leading,
             root: root.to_vec(),
             subtrees: Vec::new(),
             top_level: options.min_depth.unwrap_or(0),
             tops: Vec::new(),
             lower_tops: Vec::new(),
-            rewrites: options.request_line
-                || options.url
-                || options.lowercase
-                || options.decode.is_some(),
-            narrows: options.reverse
-                || options.keep_empty
-                || options.parent
-                || !options.under.is_empty()
-                || options.strip.or(options.max_depth).or(options.min_depth).is_some(),
+            rewrites: options.changes_text() || skips_lead,
+            skips_lead,
+            narrows: options.keep_empty || options.moves_nodes(),
             patterns: options
                 .edits_segments()
                 .then(|| Patterns::new(&options))
@@ -220,6 +218,9 @@ impl PathRules {
 
     /// Whether a path that is spelled like a key with no backslash has that key.
     pub fn keeps_keys(&self) -> bool {
-        self.plain.is_some() && !self.rewrites && !self.narrows && self.patterns.is_none()
+        let options = &self.options;
+        let is_changed =
+            options.changes_text() || options.moves_nodes() || options.edits_segments();
+        self.plain.is_some() && !is_changed && (options.rooted || !options.keep_empty)
     }
 }

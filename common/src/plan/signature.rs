@@ -71,6 +71,7 @@ fn keys_digest(scan: &Scan, group_by_parent: Option<&ColumnName>) -> String {
         decode,
         lowercase,
         escaped: _,
+        rooted: _,
         rewrites,
         trim,
         fold_ids,

@@ -42,7 +42,7 @@ pub struct Extracted {
     pub values: Vec<Values>,
     /// The records of the batch that these are.
     pub wanted: Vec<usize>,
-    /// The records of all batches so far, those that were kept, and their misses in look-ups.
+    /// The records of all batches so far, those that were kept, and those that a look-up lacks.
     counts: [usize; 3],
     memos: Memos,
     scratch: KeyScratch,

@@ -25,7 +25,7 @@ use crate::source::{self, Source};
 /// What to say of a job whose filters have dropped every record.
 pub const NOTHING_KEPT: &str = "no record is left after --where, --under and --min-depth";
 
-/// What to say of a job whose records have so often had no match in a look-up.
+/// What to say of a job in which a look-up has lacked so many records.
 pub fn unmatched_note(count: u64) -> Option<String> {
     let records = if count == 1 { "record has" } else { "records have" };
     (count > 0).then(|| format!("{count} {records} no match in --lookup, and so missing values"))
