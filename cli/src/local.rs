@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use clap::{CommandFactory, Parser};
 use pathroll_command::arguments::CommandLine;
 use pathroll_command::view::MeasureFlags;
-use pathroll_command::{JobKind, JobOptions, exit, terminal};
+use pathroll_command::{JobKind, JobOptions, exit, provenance, terminal};
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::plan::{Header, Presentation};
@@ -93,6 +93,9 @@ fn presentation(job: &JobOptions, own: &Arguments) -> Result<Presentation> {
         Some(file) if !has_format => presentation.format = format::of_file(file)?,
         Some(_) => {}
         None => presentation.screen = terminal::screen(),
+    }
+    if presentation.format.as_deref() == Some("html") {
+        presentation.provenance = provenance::of(job, &own.files, false);
     }
     Ok(presentation)
 }

@@ -28,6 +28,8 @@ pub struct JobOptions {
     pub presentation: Presentation,
     /// The options as a job file.
     pub settings: Settings,
+    /// Those that the user has given, without the preset's.
+    pub(crate) given: Settings,
     /// What `--job` named.
     pub file: Option<PathBuf>,
     memory: Option<usize>,
@@ -39,6 +41,7 @@ impl JobOptions {
     pub fn new(file: Settings, flags: Settings) -> Result<Self> {
         let mut given = file;
         given.overlay(flags.clone());
+        let as_given = given.clone();
         let mut settings = match given.text(PRESET) {
             Some(name) => Settings::of_file(presets::text(&name)?)?,
             None => Settings::default(),
@@ -77,7 +80,7 @@ impl JobOptions {
                 "--add joins measures to those of a preset or a job file, so it needs both"
             );
         }
-        let job = Self::lower(kind, settings)?;
+        let job = Self { given: as_given, ..Self::lower(kind, settings)? };
         refuse_flags_without_effect(kind, &flags, &job.settings).map(|()| job)
     }
 
@@ -107,6 +110,7 @@ impl JobOptions {
             memory: settings.one_with("memory", lower::memory)?,
             threads: settings.number("threads", 1..=1024)?,
             settings,
+            given: Settings::default(),
             file: None,
         })
     }
@@ -115,7 +119,11 @@ impl JobOptions {
     pub fn amended(&self, amend: impl FnOnce(&mut Settings)) -> Result<Self> {
         let mut settings = self.settings.clone();
         amend(&mut settings);
-        Ok(Self { file: self.file.clone(), ..Self::lower(self.kind, settings)? })
+        Ok(Self {
+            file: self.file.clone(),
+            given: self.given.clone(),
+            ..Self::lower(self.kind, settings)?
+        })
     }
 
     /// The files of its look-ups, and then that of its tree.

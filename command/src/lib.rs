@@ -25,6 +25,7 @@ mod refinement;
 mod job;
 
 pub mod arguments;
+pub mod provenance;
 pub mod view;
 
 pub use job::JobOptions;

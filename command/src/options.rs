@@ -273,6 +273,8 @@ pub const OUTPUT: Section = Section { heading: "Output", options: &[
         "Smallest first, in rank and with --sort").common(),
     option("format", One("FORMAT"), RESULTS,
         "The form of the result").common(),
+    option("heading", One("TEXT"), MEASURING,
+        "The title of a page [default: from the name of the input]"),
     option("output-header", Nothing, ALL,
         "Name the columns in a first line"),
     option("no-output-header", Nothing, ALL,

@@ -11,7 +11,7 @@ use pathroll_common::plan::MeasureSpec;
 use pathroll_common::{bail_usage, suggest, usage_error};
 use toml::{Table, Value};
 
-use crate::options::{self, OPPOSITES, Takes};
+use crate::options::{self, OPPOSITES, Prominence, RUNNING, Takes};
 
 /// The keys that are no flags: the list of measures, which job it is, and the preset beneath it.
 pub const MEASURES_KEY: &str = "measures";
@@ -166,6 +166,32 @@ impl Settings {
         self.one_with(name, |text| {
             text.parse().ok().filter(|it| range.contains(it)).ok_or_else(expected)
         })
+    }
+
+    /// The flags for those options that say what is computed.
+    pub(crate) fn to_flags(&self) -> Vec<String> {
+        let is_shown = |name: &str| {
+            let is_hidden =
+                options::all().any(|it| it.name == name && it.prominence == Prominence::Hidden);
+            !is_hidden && !RUNNING.names().chain([JOB, "format", "heading"]).any(|it| it == name)
+        };
+        let flag = |name: &str, value: &Value| match value {
+            Value::Boolean(is_on) => Vec::from_iter(is_on.then(|| format!("--{name}"))),
+            _ => [format!("--{name}")].into_iter().chain(items(value).iter().map(text)).collect(),
+        };
+        let flags = |name: &str, value: &Value| match value {
+            Value::Table(measure) => {
+                measure.iter().flat_map(|(name, value)| flag(name, value)).collect()
+            }
+            _ if name == MEASURES_KEY => {
+                format!("--{}", text(value)).splitn(2, ' ').map(str::to_owned).collect()
+            }
+            _ => flag(name, value),
+        };
+        let shown = self.0.iter().filter(|(name, _)| is_shown(name));
+        shown
+            .flat_map(|(name, value)| items(value).iter().flat_map(|item| flags(name, item)))
+            .collect()
     }
 
     /// The measures: each `"count"`, `"sum size"` or `{ sum = "size", as = "bytes" }`.

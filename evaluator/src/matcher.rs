@@ -1,5 +1,6 @@
 //! Finds the row that each record has in a look-up or a tree.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -66,12 +67,22 @@ impl Matcher {
             let (mut scratch, mut key, mut row) = (KeyScratch::default(), Vec::new(), Vec::new());
             let find = |(path, &record): (Padded, &usize)| {
                 let is_list = batch.is_list(self.column, record);
-                row.clear();
-                let _ = known.answer((path.bytes(), is_list.into()), &mut row, |row| {
-                    let found = prefixes.longest(path, is_list, &mut scratch, &mut key);
-                    row.extend(found.iter().flat_map(|row| row.to_le_bytes()));
-                    Ok::<_, ()>(true)
-                });
+                // Paths may all differ, but their starts do not.
+                for text in [prefixes.rules[0].start(path, prefixes.deepest()), path] {
+                    row.clear();
+                    let Ok(is_settled) =
+                        known.answer((text.bytes(), is_list.into()), &mut row, |row| {
+                            let found = prefixes.longest(text, is_list, &mut scratch, &mut key);
+                            row.extend(found.iter().flat_map(|row| row.to_le_bytes()));
+                            Ok::<_, Infallible>(
+                                !key.is_empty()
+                                    && prefixes.rules[0].level(&key) >= prefixes.deepest(),
+                            )
+                        });
+                    if is_settled || text.len() == path.len() {
+                        break;
+                    }
+                }
                 row.first_chunk().map(|&row| number(u32::from_le_bytes(row)))
             };
             return Ok(texts.into_iter().zip(wanted).map(find).collect());
@@ -114,6 +125,10 @@ impl Prefixes {
         levels.dedup();
         let for_lists = rules.for_lists();
         Ok(Self { rules: [rules, for_lists], nodes, levels })
+    }
+
+    fn deepest(&self) -> usize {
+        self.levels.first().copied().unwrap_or(0)
     }
 
     /// The row of the deepest node that a path is at or below.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use pathroll_command::alloc::Allocator;
 use pathroll_command::arguments::CommandLine;
-use pathroll_command::{JobKind, JobOptions, exit, task, terminal};
+use pathroll_command::{JobKind, JobOptions, exit, provenance, task, terminal};
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::plan::Presentation;
@@ -59,6 +59,7 @@ fn reduce(job: &JobOptions, Arguments { files }: &Arguments) -> Result<()> {
     let presentation = Presentation {
         omits_end_mark: true,
         screen: terminal::screen(),
+        provenance: provenance::of(job, &[], false),
         ..job.presentation.clone()
     };
     let arrival = if job.settings.is_on("grouped") { Arrival::Grouped } else { Arrival::Sorted };

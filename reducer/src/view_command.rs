@@ -6,11 +6,11 @@ use std::path::Path;
 use clap::{Args, Command};
 use pathroll_command::arguments::{self, CommandLine};
 use pathroll_command::view::{ABOUT, ViewFlags};
-use pathroll_command::{JobKind, JobOptions, terminal};
+use pathroll_command::{JobKind, JobOptions, provenance, terminal};
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::input::files::JOB_COPY;
-use pathroll_common::plan::{Header, Presentation, Screen};
+use pathroll_common::plan::{Header, Presentation, Provenance, Screen};
 
 use crate::extension::Extension;
 use crate::format::{self, Shows};
@@ -25,7 +25,8 @@ pub fn command_line(program: &str) -> CommandLine {
         .about(ABOUT)
         .override_usage(format!("{program} view [OPTIONS] [RESULT]..."))
         .mut_arg("format", |flag| flag.help(help));
-    let also_shown = &["derive", "having", "sort", "ascending", "limit", "scope", "with"];
+    let also_shown =
+        &["derive", "having", "sort", "ascending", "limit", "scope", "with", "heading"];
     CommandLine { shows_job_options: false, also_shown, ..CommandLine::new(command, formats) }
 }
 
@@ -68,6 +69,10 @@ fn show(job: &JobOptions, flags: ViewFlags) -> Result<()> {
     let file = terminal::output_file(flags.output.as_deref());
     let by_suffix =
         file.filter(|_| flags.format.is_none()).map(format::of_file).transpose()?.flatten();
+    let provenance = provenance::of(job, &flags.results, true);
+    let title = flags.baseline.as_ref().filter(|_| !job.settings.has("heading")).map(|old| {
+        format!("{}, against {}", provenance.title, old.file_name().unwrap_or_default().display())
+    });
     let is_tree = !job.presentation.refinement.is_flat();
     let presentation = Presentation {
         format: flags.format.clone().or(by_suffix).or(is_tree.then(|| "terminal".to_owned())),
@@ -78,6 +83,7 @@ fn show(job: &JobOptions, flags: ViewFlags) -> Result<()> {
             Header::WherePossible
         },
         tree: flags.tree(),
+        provenance: Provenance { title: title.unwrap_or(provenance.title), ..provenance },
         job: job.presentation.job.clone(),
         screen: if file.is_some() { Screen::default() } else { terminal::screen() },
         ..Presentation::default()

@@ -18,12 +18,14 @@ pub(crate) struct Limits {
     /// What all nodes together may cost.
     pub budget: usize,
     pub cost: fn(&Node) -> usize,
+    /// Whether a node gets `(others)` even if none of its children is shown.
+    pub gathers_all: bool,
 }
 
 impl Tree {
     /// Keeps the largest nodes within the limits, sorts them, and gathers the others.
     pub(crate) fn cut(&mut self, limits: Limits) {
-        let is_kept = self.largest(limits);
+        let (gathers_all, is_kept) = (limits.gathers_all, self.largest(limits));
         for id in (0..is_kept.len()).filter(|&id| is_kept[id]) {
             let mut children = std::mem::take(&mut self.nodes[id].children);
             let hides_trees = id == 0
@@ -33,12 +35,18 @@ impl Tree {
             children.sort_by_cached_key(|&child| {
                 Reverse(self.nodes[child].amounts[0].total.as_ref().map(Decimal::abs))
             });
+            if let Some(group) = self.time_group.filter(|_| id == 0) {
+                children.sort_by_key(|&child| &self.nodes[child].key[group]);
+            }
             self.nodes[id].children = children;
             let others: Vec<_> =
                 (0..self.measures.len()).map(|measure| self.others(id, measure)).collect();
-            if !self.nodes[id].children.is_empty()
-                && (hides_trees || others.iter().any(|amount| amount.size() > 0.0))
-            {
+            let Node { children, amounts, .. } = &self.nodes[id];
+            let has_more = hides_trees || others.iter().any(|amount| amount.size() > 0.0);
+            let has_descendants = || has_more || amounts.iter().any(|it| it.total != it.own);
+            let is_due =
+                if children.is_empty() { gathers_all && has_descendants() } else { has_more };
+            if is_due {
                 self.push(id, "(others)".to_owned(), NodeKind::Gathered, others);
             }
         }
@@ -46,7 +54,7 @@ impl Tree {
 
     /// Says of each node whether it is kept. Starting from the root, the largest child of any kept
     /// node is taken next.
-    fn largest(&self, Limits { children, share, mut budget, cost }: Limits) -> Vec<bool> {
+    fn largest(&self, Limits { children, share, mut budget, cost, .. }: Limits) -> Vec<bool> {
         let (mut is_kept, mut kept_children) =
             (vec![false; self.nodes.len()], vec![0; self.nodes.len()]);
         let mut waiting = BinaryHeap::from([(0, Reverse(0))]);

@@ -6,9 +6,11 @@ use std::cmp::Ordering;
 use std::sync::Mutex;
 
 use pathroll_common::error::Result;
+use pathroll_common::escape::shown;
+use pathroll_common::measure::Cell;
 use pathroll_common::parallel::lock;
 use pathroll_common::path::path_start;
-use pathroll_common::result::{Presence, ResultRows, Shape};
+use pathroll_common::result::{Presence, ResultRows, Shape, TOTAL};
 
 use crate::amount::Amount;
 
@@ -16,11 +18,16 @@ use crate::amount::Amount;
 const ROWS: usize = 10_000;
 const MEMORY: usize = 40 << 20;
 
+/// So many characters of a text are shown.
+const TEXT: usize = 60;
+
 /// The largest rows of a result. Any thread may offer it rows.
 pub struct Selection {
     pub(crate) shape: Shape,
     /// The measures to show. The first is the chosen one.
     pub(crate) measures: Vec<usize>,
+    /// The measures with text that are shown beside those.
+    pub(crate) texts: Vec<usize>,
     /// So many levels below the top are wanted.
     depth: usize,
     levels: Mutex<Levels>,
@@ -31,6 +38,8 @@ pub(crate) struct KeptRow {
     pub presence: Presence,
     /// One for each measure to show.
     pub amounts: Vec<Amount>,
+    /// The start of each text measure's total.
+    pub texts: Vec<String>,
 }
 
 #[derive(Default)]
@@ -58,12 +67,18 @@ pub(crate) struct Levels {
 
 impl Selection {
     /// Keeps rows that are large in any of some `measures`, down to a `depth` below the top.
-    pub fn new(shape: &Shape, measures: Vec<usize>, depth: Option<usize>) -> Self {
+    pub fn new(
+        shape: &Shape,
+        measures: Vec<usize>,
+        texts: Vec<usize>,
+        depth: Option<usize>,
+    ) -> Self {
         let levels =
             Levels { top: usize::MAX, quota: ROWS / measures.len().min(4), ..Levels::default() };
         Self {
             shape: shape.clone(),
             measures,
+            texts,
             depth: depth.unwrap_or(usize::MAX),
             levels: levels.into(),
         }
@@ -71,7 +86,7 @@ impl Selection {
 
     /// Whether it reads the cells of a measure.
     pub fn reads(&self, measure: usize) -> bool {
-        self.measures.contains(&measure)
+        self.measures.contains(&measure) || self.texts.contains(&measure)
     }
 
     /// Keeps those of the rows that are among the largest so far.
@@ -106,7 +121,13 @@ impl Selection {
                 && beats(&levels.list[depth].thresholds, key, sizes.iter().copied())
             {
                 let presence = rows.presence.get(row).copied().unwrap_or(Presence::Both);
-                levels.keep(depth, KeptRow { key: key.into(), presence, amounts: amounts()? });
+                let text = |&measure: &usize| match &rows.cells(row, measure)[TOTAL] {
+                    Cell::Text(text) => shown(text).chars().take(TEXT).collect(),
+                    _ => String::new(),
+                };
+                let texts = self.texts.iter().map(text).collect();
+                levels
+                    .keep(depth, KeptRow { key: key.into(), presence, amounts: amounts()?, texts });
             }
         }
         Ok(())
@@ -172,7 +193,8 @@ impl Level {
 
 impl KeptRow {
     fn bytes(&self) -> usize {
-        2 * size_of::<Self>() + self.key.len() + size_of_val(&self.amounts[..])
+        let texts: usize = self.texts.iter().map(|text| 48 + text.len()).sum();
+        2 * size_of::<Self>() + self.key.len() + texts + size_of_val(&self.amounts[..])
     }
 }
 

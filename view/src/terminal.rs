@@ -67,6 +67,7 @@ fn limits(&TreeOptions { depth, top, min_percent, .. }: &TreeOptions) -> Limits 
         share: min_percent.unwrap_or(0.0) / 100.0,
         budget: if is_default { NODES } else { usize::MAX },
         cost: |_| 1,
+        gathers_all: false,
     }
 }
 
@@ -134,7 +135,7 @@ fn cells(tree: &Tree, node: &Node, format: fn(&Decimal) -> String) -> Vec<String
     });
     let percent = |whole: &Option<Decimal>| {
         let percent = 100.0 * amount.total.as_ref()?.to_f64() / whole.as_ref()?.to_f64().abs();
-        percent.is_finite().then(|| format!("{percent:.1}%"))
+        percent.is_finite().then(|| format!("{percent:.1}%").replace("-0.0%", "0.0%"))
     };
     if !tree.is_comparison {
         let share =

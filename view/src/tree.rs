@@ -26,6 +26,9 @@ pub(crate) struct Node {
     pub name: String,
     pub kind: NodeKind,
     pub amounts: Vec<Amount>,
+    pub texts: Vec<String>,
+    /// For a top row, its groups and its path.
+    pub key: Vec<String>,
     pub parent: usize,
     pub children: Vec<usize>,
 }
@@ -36,7 +39,7 @@ pub(crate) struct ShownMeasure {
     pub has_negatives: bool,
     pub is_size: bool,
     /// Whether the job says that it adds up. Its numbers cannot show that it does across trees.
-    is_additive: bool,
+    pub is_additive: bool,
 }
 
 /// The largest nodes of a result, each under its parent.
@@ -45,6 +48,11 @@ pub struct Tree {
     pub(crate) nodes: Vec<Node>,
     /// The first is the chosen measure.
     pub(crate) measures: Vec<ShownMeasure>,
+    /// The names of the groups, and those of the measures with text.
+    pub(crate) groups: Vec<String>,
+    pub(crate) texts: Vec<String>,
+    /// The first group whose values are all periods of time.
+    pub(crate) time_group: Option<usize>,
     pub(crate) is_comparison: bool,
     /// Whether the root only gathers the top rows.
     pub(crate) is_forest: bool,
@@ -58,8 +66,9 @@ impl Tree {
     pub fn new(selection: &Selection) -> Result<Self> {
         let (shape, levels) = (&selection.shape, selection.finish());
         let tops = check_top(levels.list.first(), &shape.paths)?;
+        let show = |name: &String| shown(&escaped(name.as_bytes())).into_owned();
         let measure = |&index: &usize| ShownMeasure {
-            name: shown(&escaped(shape.measures[index].name.as_bytes())).into_owned(),
+            name: show(&shape.measures[index].name),
             adds_up: matches!(shape.measures[index].answer, Answer::Additive | Answer::Unknown),
             is_size: shape.measures[index].unit == Some(Unit::Bytes),
             is_additive: shape.measures[index].answer == Answer::Additive,
@@ -68,6 +77,9 @@ impl Tree {
         let mut tree = Self {
             nodes: Vec::new(),
             measures: selection.measures.iter().map(measure).collect(),
+            groups: shape.groups.iter().map(show).collect(),
+            texts: selection.texts.iter().map(|&index| show(&shape.measures[index].name)).collect(),
+            time_group: None,
             is_comparison: shape.kind == ResultKind::Comparison,
             is_forest: tops > 1,
             rows: levels.offered,
@@ -77,6 +89,7 @@ impl Tree {
             tree.push(0, "(all)".to_owned(), NodeKind::Gathered, levels.top_sum);
         }
         tree.link(levels.list)?;
+        tree.time_group = tree.find_time_group();
         (0..tree.measures.len()).for_each(|measure| tree.examine(measure));
         Ok(tree)
     }
@@ -86,7 +99,7 @@ impl Tree {
         let (mut ids, mut scratch, mut is_whole) = (HashMap::new(), Vec::new(), true);
         for (depth, mut level) in levels.into_iter().enumerate() {
             level.rows.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-            for KeptRow { key, presence, amounts } in level.rows.drain(..) {
+            for KeptRow { key, presence, amounts, texts } in level.rows.drain(..) {
                 let (parent, name) = match self
                     .paths
                     .parent(&key, &mut scratch)
@@ -110,7 +123,13 @@ impl Tree {
                 if ids.contains_key(&key) {
                     return Err(repeated(&key));
                 }
-                ids.insert(key, self.push(parent, name, kind, amounts));
+                let id = self.push(parent, name, kind, amounts);
+                self.nodes[id].texts = texts;
+                if depth == 0 {
+                    self.nodes[id].key =
+                        key.split_str(&[JOIN]).map(|part| shown(part).into_owned()).collect();
+                }
+                ids.insert(key, id);
             }
             is_whole &= level.is_whole();
         }
@@ -128,8 +147,28 @@ impl Tree {
         if let Some(parent) = self.nodes.get_mut(parent) {
             parent.children.push(id);
         }
-        self.nodes.push(Node { name, kind, amounts, parent, children: Vec::new() });
+        let (texts, key, children) = Default::default();
+        self.nodes.push(Node { name, kind, amounts, texts, key, parent, children });
         id
+    }
+
+    /// Periods are written as in ISO 8601, so their texts have the order of time. Four digits alone may be
+    /// any number, unless their group is named `year`.
+    fn find_time_group(&self) -> Option<usize> {
+        let tops: Vec<_> = self.nodes[0].children.iter().map(|&top| &self.nodes[top].key).collect();
+        let is_time = |&group: &usize| {
+            let is_period = |text: &String| match text.as_bytes().split_at_checked(4) {
+                Some((year, rest)) if year.iter().all(u8::is_ascii_digit) => match rest {
+                    [] => self.groups.get(group).is_some_and(|name| name == "year"),
+                    _ => matches!(rest, [b'-', b'0'..=b'9' | b'W' | b'Q', b'0'..=b'9', ..]),
+                },
+                _ => false,
+            };
+            let mut values =
+                tops.iter().filter_map(|key| key.get(group)).filter(|it| !it.is_empty()).peekable();
+            values.peek().is_some() && values.all(is_period)
+        };
+        (0..tops.first()?.len().saturating_sub(1)).find(is_time)
     }
 
     /// Whether a measure has a whole, of which each node is a share.

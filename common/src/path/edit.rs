@@ -10,7 +10,7 @@ use super::key::{KeyScratch, MAX_LEVELS, MAX_PATH, PathFault};
 use super::patterns::Patterns;
 use super::rewrite;
 use super::rules::PathRules;
-use crate::simd::Padded;
+use crate::simd::{Padded, STRIDE};
 use crate::strings::Strings;
 
 /// Buffers for one path.
@@ -18,6 +18,7 @@ use crate::strings::Strings;
 pub struct EditScratch {
     path: Vec<u8>,
     decoded: Vec<u8>,
+    folded: Vec<u8>,
     segments: Strings,
 }
 
@@ -31,6 +32,19 @@ impl PathRules {
         KeyScratch { known, edit, .. }: &mut KeyScratch,
         out: &mut Vec<u8>,
     ) -> Result<bool, PathFault> {
+        if let Some(separator) = self.plain.filter(|_| patterns.only_folds_ids) {
+            let EditScratch { path: buffer, decoded, folded, .. } = edit;
+            let text =
+                if self.rewrites { rewrite::rewrite(path, &self.options, buffer) } else { path };
+            if text.places_of(*b"%\\").next().is_none() {
+                return self.write_final_key(
+                    fold_ids(text, separator, folded),
+                    is_directory,
+                    decoded,
+                    out,
+                );
+            }
+        }
         // The rules for lists and those for other paths share one scratch.
         let variant = u8::from(is_directory) + 2 * u8::from(self.options.escaped);
         known.answer((path.bytes(), variant), out, |out| {
@@ -42,14 +56,15 @@ impl PathRules {
         &self,
         patterns: &Patterns,
         (path, is_directory): (Padded, bool),
-        EditScratch { path: buffer, decoded, segments }: &mut EditScratch,
+        EditScratch { path: buffer, decoded, segments, .. }: &mut EditScratch,
         out: &mut Vec<u8>,
     ) -> Result<bool, PathFault> {
         let (options, separator) = (&self.options, self.options.separator());
         let path = if self.rewrites { rewrite::rewrite(path, options, buffer) } else { path };
         let is_encoded = (options.escaped && path.places_of(*b"\\").next().is_some())
             || (options.decodes_segments() && path.places_of(*b"%").next().is_some());
-        let rewritten = patterns.rewrite(if is_encoded { b"" } else { path.bytes() });
+        let rewritten =
+            (!is_encoded && !patterns.rewrites.is_empty()).then(|| patterns.rewrite(path.bytes()));
         let mut all = SmallVec::<[Padded; 16]>::new();
         if is_encoded {
             segments.truncate(0);
@@ -61,7 +76,8 @@ impl PathRules {
             }
             all.extend(segments.all_padded());
         } else {
-            let text = if let Cow::Owned(changed) = &rewritten { changed[..].into() } else { path };
+            let text =
+                if let Some(Cow::Owned(changed)) = &rewritten { changed[..].into() } else { path };
             self.cut(text, separator, |segment| all.push(segment));
         }
         if !patterns.rewrites.is_empty() && all.iter().map(|it| it.len()).sum::<usize>() > MAX_PATH
@@ -147,6 +163,26 @@ impl PathRules {
         let body = (!segments.is_empty()).then_some(start + usize::from(self.leading)..out.len());
         self.narrow(out, start, body, false)
     }
+}
+
+/// Paths with ids seldom come again. Where nothing else is asked, this is three times as fast as to take
+/// them apart.
+#[inline(always)]
+fn fold_ids<'f>(path: Padded, separator: u8, folded: &'f mut Vec<u8>) -> Padded<'f> {
+    let (bytes, mut copied, mut start) = (path.bytes(), 0, 0);
+    folded.clear();
+    for end in path.places_of([separator]).chain([bytes.len()]) {
+        if is_id(&bytes[start..end]) {
+            folded.extend_from_slice(&bytes[copied..start]);
+            folded.extend_from_slice(b":id");
+            copied = end;
+        }
+        start = end + 1;
+    }
+    folded.extend_from_slice(&bytes[copied..]);
+    let len = folded.len();
+    folded.extend_from_slice(&[0; STRIDE]);
+    Padded::within(folded, 0, len)
 }
 
 fn trimmed(segment: Padded) -> Padded {

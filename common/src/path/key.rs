@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::edit::EditScratch;
+use super::options::PathOptions;
 use super::rewrite;
 use super::rules::{HIDDEN, PathRules, Subtree};
 use crate::escape::{self, EMPTY_SEGMENT};
@@ -55,13 +56,25 @@ impl PathRules {
         } else {
             path
         };
+        self.write_final_key(path, directory, &mut scratch.segment, out)
+    }
+
+    /// The same for a path whose text is not changed any more.
+    #[inline(always)]
+    pub(super) fn write_final_key(
+        &self,
+        path: Padded,
+        directory: bool,
+        decoded: &mut Vec<u8>,
+        out: &mut Vec<u8>,
+    ) -> Result<bool, PathFault> {
         let start = out.len();
         if self.leading {
             out.push(b'/');
         }
         let body = out.len();
-        let has_segments = self.copy_tidy(path, out)
-            || self.write_segments(path.bytes(), &mut scratch.segment, out);
+        let has_segments =
+            self.copy_tidy(path, out) || self.write_segments(path.bytes(), decoded, out);
         if !self.narrows && has_segments && out.len() - body <= MAX_LEVELS {
             return Ok(true);
         }
@@ -74,6 +87,19 @@ impl PathRules {
         // A closing separator has left an empty segment to drop only if those are kept.
         let drop_last = if ends_open { self.options.keep_empty } else { !stays };
         self.narrow(out, start, has_segments.then_some(body..out.len()), drop_last)
+    }
+
+    /// The start of a path that settles its top `levels`, if its key then has so many. That is all of it
+    /// where an option could look further.
+    #[inline]
+    pub fn start<'p>(&self, path: Padded<'p>, levels: usize) -> Padded<'p> {
+        let PathOptions { reverse, request_line, rewrites, .. } = &self.options;
+        let Some(separator) =
+            self.plain.filter(|_| !reverse && !request_line && rewrites.is_empty())
+        else {
+            return path;
+        };
+        path.slice(0, path.places_of([separator]).nth(levels).unwrap_or(path.len()))
     }
 
     /// Paths are split from the left, so `a:::` ends in the segment `:`, and not in the separator `::`.

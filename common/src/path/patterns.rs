@@ -18,6 +18,8 @@ const INNER_SLASH: u8 = 0x1f;
 pub struct Patterns {
     pub rewrites: Vec<(Regex, String)>,
     pub stop_at: Option<Regex>,
+    /// Whether `--fold-ids` is all that is asked, and `:id` can stand in a path as it is.
+    pub only_folds_ids: bool,
     include: Option<Regex>,
     exclude: Option<Regex>,
 }
@@ -31,7 +33,11 @@ impl Patterns {
             let pattern = regex("rewrite", pattern)?;
             check_replacement(&pattern, text).map(|()| (pattern, text.clone()))
         };
+        let others = PathOptions { fold_ids: false, ..options.clone() };
         Ok(Self {
+            only_folds_ids: !others.edits_segments()
+                && !options.rooted
+                && options.separator() != b":",
             rewrites: options.rewrites.iter().map(rewrite).collect::<Result<_>>()?,
             stop_at: options.stop_at.as_ref().map(|text| regex("stop-at", text)).transpose()?,
             include: subtrees("include", &options.include, options)?,

@@ -21,6 +21,8 @@ pub struct Presentation {
     pub tree: TreeOptions,
     /// The text of the job file, for the formats that hold it.
     pub job: Option<String>,
+    /// What a page says of its source.
+    pub provenance: Provenance,
     /// Where a tree is shown.
     pub screen: Screen,
     /// Hadoop writes the opening brace of each JSON line, in place of its first tab.
@@ -74,6 +76,17 @@ pub struct TreeOptions {
     pub min_percent: Option<f64>,
     /// The measure is a size.
     pub bytes: bool,
+}
+
+/// Where the numbers of a result come from, in words for its reader.
+#[derive(Clone, Debug, Default)]
+pub struct Provenance {
+    /// What the result is called.
+    pub title: String,
+    /// The command that makes it.
+    pub command: String,
+    /// How old its data are.
+    pub time: String,
 }
 
 /// What the place where text is shown can do. The default suits a file.

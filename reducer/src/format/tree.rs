@@ -2,6 +2,7 @@
 
 use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
+use pathroll_common::measure::Answer;
 use pathroll_common::output::Output;
 use pathroll_common::parallel::Spool;
 use pathroll_common::plan::Presentation;
@@ -16,7 +17,7 @@ pub static TERMINAL: Format = Format {
     comes_in_parts: false,
     shows: Shows::Largest,
     open: |shape, presentation| {
-        Drawing::open(shape, presentation, Vec::new(), |tree, it| {
+        Drawing::open(shape, presentation, false, |tree, it| {
             terminal::draw(tree, &it.tree, it.screen)
         })
     },
@@ -28,8 +29,8 @@ pub static HTML: Format = Format {
     comes_in_parts: false,
     shows: Shows::Largest,
     open: |shape, presentation| {
-        Drawing::open(shape, presentation, shape.numeric().collect(), |tree, it| {
-            page::draw(tree, &it.tree)
+        Drawing::open(shape, presentation, true, |tree, it| {
+            page::draw(tree, &it.tree, &it.provenance)
         })
     },
 };
@@ -43,24 +44,26 @@ struct Drawing {
 }
 
 impl Drawing {
-    /// Shows the chosen measure first, and then some other `measures`.
+    /// Shows the chosen measure first, and then, if it `shows_all`, the others.
     fn open(
         shape: &Shape,
         presentation: &Presentation,
-        mut measures: Vec<usize>,
+        shows_all: bool,
         draw: Draw,
     ) -> Result<Box<dyn Renderer>> {
         if !shape.kind.is_tree() {
             bail_usage!("only a roll-up can be drawn as a tree; give --format tsv, csv or jsonl");
         }
         let chosen = shape.choose(&presentation.tree)?;
-        measures.retain(|&measure| measure != chosen);
+        let others = (0..shape.measures.len()).filter(|&measure| shows_all && measure != chosen);
+        let (texts, mut measures): (Vec<_>, Vec<_>) =
+            others.partition(|&it| shape.measures[it].answer == Answer::Text);
         measures.insert(0, chosen);
         let mut shape = shape.clone();
         if presentation.tree.bytes {
             shape.measures[chosen].unit.get_or_insert(Unit::Bytes);
         }
-        let selection = Selection::new(&shape, measures, presentation.tree.depth);
+        let selection = Selection::new(&shape, measures, texts, presentation.tree.depth);
         Ok(Box::new(Self { selection, presentation: presentation.clone(), draw }))
     }
 }
