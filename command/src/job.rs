@@ -126,6 +126,15 @@ impl JobOptions {
         })
     }
 
+    /// An option that chooses or changes records, and that this job has otherwise than another.
+    pub fn differs_from(&self, other: &Self) -> Option<&'static str> {
+        let differs = |name: &&str| {
+            self.given.has(name)
+                && self.given.texts(name).iter().any(|it| !other.settings.texts(name).contains(it))
+        };
+        PATHS.names().chain(["where"]).find(differs)
+    }
+
     /// The files of its look-ups, and then that of its tree.
     pub fn side_files(&self) -> Vec<PathBuf> {
         ["lookup", "tree"]

@@ -127,9 +127,9 @@ pub const READING: Section = Section { heading: "Reading records (COL is a numbe
         "The currency sign that numbers may carry, in all columns or in one"),
     option("where", Many("COND"), RECORDS,
         "Keep only the records where this holds, such as 'size > 1000'").common(),
-    option("let", Many("'NAME = EXPR'"), RECORDS,
+    option("let", Many("'NAME = EXPR'"), ALL,
         "A computed column, such as 'cost = qty * price'"),
-    option("lookup", Many("FILE"), &[Rollup, Rank],
+    option("lookup", Many("FILE"), RESULTS,
         "A table whose first column matches one of the records, and whose others become theirs"),
     option("now", One("TIME"), ALL,
         "What a condition takes for now, as in 'time > now-90d' [default: the start of the job]"),
@@ -171,13 +171,13 @@ pub const READING: Section = Section { heading: "Reading records (COL is a numbe
 
 #[rustfmt::skip]
 pub const HIERARCHY: Section = Section { heading: "Other hierarchies", options: &[
-    option("levels", One("A,B,C"), &[Rollup],
+    option("levels", One("A,B,C"), MEASURING,
         "One segment from each of these columns; 2.. is all from the second on"),
-    option("tree", One("FILE"), &[Rollup],
+    option("tree", One("FILE"), MEASURING,
         "A table of parents and children; the column of --path holds its ids"),
-    option("tree-columns", One("ID,PARENT[,NAME]"), &[Rollup],
+    option("tree-columns", One("ID,PARENT[,NAME]"), MEASURING,
         "The columns of that table"),
-    option("inclusive", Nothing, &[Rollup],
+    option("inclusive", Nothing, MEASURING,
         "A record's sum already holds its descendants', as in du"),
 ]};
 

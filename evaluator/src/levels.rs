@@ -66,7 +66,7 @@ impl LevelColumns {
         })
     }
 
-    /// A sheet's row of totals ends in its label. On the last level, `Total Recall` is a name.
+    /// A sheet's row of totals ends in its label. On the last level, `Total Recall` is a name, and `Grand Total` is not.
     #[inline]
     fn is_total(&self, segments: &[Padded]) -> bool {
         let Some(last) = segments.last() else { return false };
@@ -77,7 +77,8 @@ impl LevelColumns {
         };
         last.places_of(*b"lL").any(is_word)
             && is_total_label(last.bytes())
-            && (segments.len() < self.columns.len() || last.bytes().fields().count() == 1)
+            && (segments.len() < self.columns.len()
+                || last.bytes().fields().last().is_some_and(is_total_label))
     }
 
     /// Whether each record is a row of totals.

@@ -40,7 +40,12 @@ pub fn run(program: &str, arguments: &[OsString]) -> anyhow::Result<()> {
         Some(stored) => {
             let own =
                 command_line(program).parse::<ViewFlags>(&["--job".into(), stored.clone()])?;
-            if own.is_some_and(|(job, _)| job.presentation.refinement.has_other_columns()) {
+            let Some((own, _)) = own else { return Ok(()) };
+            if let Some(name) = job.differs_from(&own) {
+                bail_usage!(
+                    "this result was made without that --{name}, and view cannot apply it; see --under, --depth and --having"
+                );
+            } else if own.presentation.refinement.has_other_columns() {
                 bail_usage!(
                     "this result was written with --scope or --with, and view needs three columns for each measure"
                 );

@@ -1,10 +1,11 @@
 //! Puts the files back together that Spark has read as plain lines.
 //!
-//! Each line is the file's URI, the start and the length of its split, and some bytes in hexadecimal.
+//! Each line is the file's URI, the start and the length of its split, and some bytes in base 64.
 
 use std::io::{BufRead, BufWriter, Write};
 
 use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::ByteSlice;
 use pathroll_common::bail_usage;
 use pathroll_common::context::Split;
@@ -26,9 +27,10 @@ pub fn each(
 ) -> Result<()> {
     let (mut line, mut bytes) = (Vec::new(), Vec::new());
     input.read_until(b'\n', &mut line)?;
-    while let Some(space) = line.rfind_byte(b' ') {
-        let origin = line[..=space].to_vec();
-        let (mut split, len) = split_of(&origin).context("a line does not name its file")?;
+    while !line.is_empty() {
+        let origin = line[..line.rfind_byte(b' ').map_or(0, |space| space + 1)].to_vec();
+        let (mut split, len) = split_of(&origin)
+            .context("a line does not name its file; run the SET statements of --dry-run first")?;
         let failure = format!(
             "cannot copy {} to the executor's disk",
             split.file.as_deref().unwrap_or_default()
@@ -36,7 +38,8 @@ pub fn each(
         let copy = NamedTempFile::new_in(".").context(failure.clone())?;
         let mut writer = BufWriter::with_capacity(256 << 10, copy.as_file());
         while let Some(digits) = line.strip_prefix(&origin[..]) {
-            unhex(digits.trim_ascii_end(), &mut bytes)?;
+            bytes.clear();
+            BASE64_STANDARD.decode_vec(digits.trim_ascii_end(), &mut bytes)?;
             bytes.push(line_end(format));
             writer.write_all(&bytes).with_context(|| failure.clone())?;
             line.clear();
@@ -69,10 +72,4 @@ fn split_of(origin: &[u8]) -> Option<(Split, u64)> {
         Split { name: Some(name), starts_midway: start > 0, file: Some(file), ..Split::default() },
         len,
     ))
-}
-
-/// Replaces `bytes` with those that some hexadecimal digits stand for.
-pub fn unhex(digits: &[u8], bytes: &mut Vec<u8>) -> Result<()> {
-    bytes.resize(digits.len() / 2, 0);
-    const_hex::decode_to_slice(digits, bytes).ok().context("Spark's line is not hexadecimal")
 }

@@ -1,7 +1,7 @@
 //! What Spark's executors run, between the two ends of a `TRANSFORM`. `launch::spark` writes the SQL.
 //!
 //! Spark's pipes carry lines of UTF-8, damage all other bytes, and are slow for each line. So records
-//! come in hexadecimal ([`files`], [`table`]), and lines leave by the block ([`blocks`]).
+//! come encoded ([`files`], [`table`]), and lines leave by the block ([`blocks`]).
 
 mod blocks;
 mod files;

@@ -3,15 +3,15 @@
 //! Spark's own `to_json` is slower, and loses bytes that are not UTF-8.
 
 use std::fmt;
-use std::io::{BufRead, Write};
+use std::io::{self, BufRead, Write};
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
+use bstr::io::BufReadExt;
 use pathroll_common::json;
+use pathroll_common::simd::Padded;
 use pathroll_common::time::Time;
-
-use super::files::unhex;
 
 /// How a cell is spelled. One that is null is empty.
 #[derive(Clone, Copy, strum::Display, strum::EnumString)]
@@ -60,20 +60,23 @@ pub fn as_json(
     output: &mut dyn Write,
 ) -> Result<()> {
     let members: Vec<_> = columns.iter().map(|column| json::member(&column.name)).collect();
-    let (mut row, mut line, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
-    while rows.read_until(b'\n', &mut row)? > 0 {
-        let cells = row.strip_suffix(b"\n").unwrap_or(&row).split_str("\t");
+    let (mut lines, mut bytes) = (Vec::new(), Vec::new());
+    rows.for_byte_line(|row| {
+        let cells = Padded::from(row).split(b'\t', usize::MAX);
         for (index, ((cell, member), column)) in cells.zip(&members).zip(columns).enumerate() {
-            line.push(if index == 0 { b'{' } else { b',' });
-            line.extend_from_slice(member);
-            write_value(column.kind, cell, &mut bytes, &mut line)?;
+            lines.push(if index == 0 { b'{' } else { b',' });
+            lines.extend_from_slice(member);
+            write_value(column.kind, cell.bytes(), &mut bytes, &mut lines)
+                .map_err(io::Error::other)?;
         }
-        line.extend_from_slice(b"}\n");
-        output.write_all(&line)?;
-        row.clear();
-        line.clear();
-    }
-    Ok(())
+        lines.extend_from_slice(b"}\n");
+        if lines.len() > 256 << 10 {
+            output.write_all(&lines)?;
+            lines.clear();
+        }
+        Ok(true)
+    })?;
+    Ok(output.write_all(&lines)?)
 }
 
 fn write_value(kind: CellKind, cell: &[u8], bytes: &mut Vec<u8>, out: &mut Vec<u8>) -> Result<()> {
@@ -107,4 +110,11 @@ fn write_float(value: impl fmt::Display, out: &mut Vec<u8>) {
         infinite if infinite.ends_with("inf") => json::write_bytes(infinite.as_bytes(), out),
         text => out.extend_from_slice(text.as_bytes()),
     }
+}
+
+/// Replaces `bytes` with those that some hexadecimal digits stand for.
+#[inline]
+fn unhex(digits: &[u8], bytes: &mut Vec<u8>) -> Result<()> {
+    bytes.resize(digits.len() / 2, 0);
+    const_hex::decode_to_slice(digits, bytes).ok().context("Spark's line is not hexadecimal")
 }

@@ -52,6 +52,17 @@ impl PathOptions {
         self.separator.as_deref().unwrap_or("/").as_bytes()
     }
 
+    /// A segment that a user has copied from a result, without the escapes that only results need.
+    pub(super) fn unmarked(&self, segment: &str) -> String {
+        let unmark = |segment: String, &byte: &u8| {
+            segment.replace(&format!("\\x{byte:02x}"), &char::from(byte).to_string())
+        };
+        self.separator()
+            .iter()
+            .filter(|byte| byte.is_ascii())
+            .fold(segment.replace("\\x--", ""), unmark)
+    }
+
     /// Whether any option changes a path's text, or that of its segments.
     pub(super) fn changes_text(&self) -> bool {
         self.request_line || self.url || self.lowercase || self.decode.is_some()

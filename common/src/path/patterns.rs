@@ -14,6 +14,9 @@ use crate::{bail_usage, usage_error};
 /// In the text that a glob sees, stands for a slash within a segment.
 const INNER_SLASH: u8 = 0x1f;
 
+/// One character of UTF-8 within a segment.
+const CHARACTER: &str = r"[^/\x80-\xbf][\x80-\xbf]*";
+
 #[derive(Clone, Debug)]
 pub struct Patterns {
     pub rewrites: Vec<(Regex, String)>,
@@ -104,9 +107,11 @@ fn check_replacement(pattern: &Regex, text: &str) -> Result<()> {
 fn subtrees(option: &str, globs: &[String], options: &PathOptions) -> Result<Option<Regex>> {
     let separator = options.separator.as_deref().unwrap_or("/");
     let translate = |glob: &String| {
-        let segments = glob.split(separator).filter(|segment| !segment.is_empty());
+        let cased = if options.lowercase { glob.to_lowercase() } else { glob.clone() };
+        let segments = cased.split(separator).filter(|segment| !segment.is_empty());
         let inner_slash = char::from(INNER_SLASH).to_string();
-        let mut segments: Vec<_> = segments.map(|it| it.replace('/', &inner_slash)).collect();
+        let mut segments: Vec<_> =
+            segments.map(|it| options.unmarked(it).replace('/', &inner_slash)).collect();
         if options.reverse {
             segments.reverse();
         }
@@ -115,13 +120,14 @@ fn subtrees(option: &str, globs: &[String], options: &PathOptions) -> Result<Opt
             segments.insert(0, "**".to_owned());
         }
         segments.push("**".to_owned());
-        let built = GlobBuilder::new(&segments.join("/"))
-            .literal_separator(true)
-            .case_insensitive(options.lowercase)
-            .build();
+        let built = GlobBuilder::new(&segments.join("/")).literal_separator(true).build();
         match built {
             _ if glob.is_empty() => bail_usage!("--{option} needs a glob, such as '**/.Trash'"),
-            Ok(built) => Ok(format!("(?s:{})", built.regex())),
+            // The library's `?` is one byte, and ours is one character.
+            Ok(built) => {
+                let parts = built.regex().split("[^/]*").map(|it| it.replace("[^/]", CHARACTER));
+                Ok(format!("(?s:{})", parts.collect::<Vec<_>>().join("[^/]*")))
+            }
             Err(error) => bail_usage!("--{option} '{glob}': {}", error.kind()),
         }
     };

@@ -133,7 +133,17 @@ impl PathRules {
             let segment = if self.options.trim { segment.trim() } else { segment };
             if self.options.keep_empty || !segment.is_empty() {
                 let is_first = subtree.levels == 0;
-                self.write_segment(segment.as_bytes().into(), is_first, &mut subtree.segments);
+                match self.options.unmarked(segment) {
+                    plain if plain == segment => self.write_segment(
+                        segment.as_bytes().into(),
+                        is_first,
+                        &mut subtree.segments,
+                    ),
+                    plain => {
+                        subtree.segments.extend(self.separator().iter().filter(|_| !is_first));
+                        self.write_any_segment(plain.as_bytes().into(), &mut subtree.segments);
+                    }
+                }
                 subtree.levels += 1;
             }
         }

@@ -11,11 +11,12 @@ use foldhash::HashMap;
 use pathroll_common::context::Context;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
+use pathroll_common::escape::JOIN;
 use pathroll_common::measure::{Argument, Values};
-use pathroll_common::path::{PathOptions, PathRules};
+use pathroll_common::path::{PathOptions, PathRules, path_start};
 use pathroll_common::plan::{Plan, Rollup, Totals};
 use pathroll_common::strings::Strings;
-use pathroll_common::table::{Collector, Intake, Packed, UNKNOWN, pack};
+use pathroll_common::table::{BATCH, Collector, Intake, Packed, UNKNOWN, pack};
 use pathroll_common::temp_file::{Extent, TempFile};
 use pathroll_common::{bail_data, bail_usage};
 
@@ -25,6 +26,12 @@ use crate::source::Source;
 /// What a folder takes beside its two keys.
 const FOLDER_BYTES: usize = 200;
 
+/// The most records that may be grand totals, as from so many runs of `du`.
+const MAX_TOTALS: usize = 100_000;
+
+/// What stands before the node of a record that `--where` drops, as if it were one more group.
+const FILTERED: [u8; 2] = [b'!', JOIN];
+
 /// The records that wait. The key of each is its node as written, a line end, and then the key that
 /// it counts on, unless the options drop it.
 struct Waiting<'a> {
@@ -32,13 +39,14 @@ struct Waiting<'a> {
     as_written: &'a PathRules,
     file: Arc<TempFile>,
     extents: Vec<Extent>,
-    count: usize,
-    /// The node of the last one.
-    last: Vec<u8>,
+    /// Whether each group has a tree of its own, as months have. If not, as with owners, nodes lose their groups.
+    groups_are_trees: bool,
+    /// The numbers of the records that are grand totals, in order.
+    totals: Vec<usize>,
     /// Every node that has another below it.
     folders: HashMap<Box<[u8]>, Folder>,
-    /// The memory that is left for more of those.
-    room: usize,
+    /// The memory for those.
+    memory: usize,
 }
 
 #[derive(Default)]
@@ -51,6 +59,8 @@ struct Folder {
 
 /// One record that has waited.
 struct Record<'r> {
+    number: usize,
+    groups: &'r [u8],
     node: &'r [u8],
     key: &'r [u8],
     values: &'r [Values],
@@ -58,7 +68,7 @@ struct Record<'r> {
 }
 
 impl Record<'_> {
-    fn number(&self, measure: usize) -> Option<&Decimal> {
+    fn amount(&self, measure: usize) -> Option<&Decimal> {
         self.values[measure].numbers.get(self.index)?.as_ref()
     }
 }
@@ -80,79 +90,130 @@ pub fn fill(
         lowercase: false,
         ..rollup.scan.paths.options().spelling()
     })?;
-    let (file, (extents, count, last, folders)) =
-        (TempFile::new(&context.temp_dir), Default::default());
-    let mut waiting =
-        Waiting { rollup, as_written, file, extents, count, last, folders, room: memory };
+    let (file, (extents, totals, folders)) = (TempFile::new(&context.temp_dir), Default::default());
+    let mut waiting = Waiting {
+        rollup,
+        as_written,
+        file,
+        extents,
+        groups_are_trees: false,
+        totals,
+        folders,
+        memory,
+    };
     waiting.read(source, plan, context)?;
-    if rollup.scan.reading.totals != Some(Totals::Keep) && waiting.ends_in_grand_total()? {
-        waiting.count -= 1;
+    waiting.find_folders()?;
+    if waiting.has_folder_in_two_groups()? {
+        waiting.groups_are_trees = true;
+        waiting.find_folders()?;
     }
-    waiting.mark_folders(waiting.count)?;
+    if rollup.scan.reading.totals != Some(Totals::Keep) {
+        waiting.find_grand_totals()?;
+    }
+    waiting.mark_folders()?;
     waiting.add_all(collector.intake(0))
 }
 
 impl Waiting<'_> {
     fn read(&mut self, source: &dyn Source, plan: &Plan, context: &Context) -> Result<()> {
-        let for_keys = Extractor::new(plan, source.columns())?;
-        let for_nodes = Extractor::new(plan, source.columns())?.with_paths(self.as_written);
-        let (mut chunk, mut kept, mut all) =
-            (source.chunk(), Extracted::default(), Extracted::default());
+        let mut unfiltered = plan.clone();
+        unfiltered.scan_mut().into_iter().for_each(|scan| scan.filters.clear());
+        let extractor = |plan| Extractor::new(plan, source.columns());
+        let extractors = [
+            extractor(&unfiltered)?.with_paths(self.as_written),
+            extractor(plan)?.with_paths(self.as_written),
+            extractor(plan)?,
+        ];
+        let (mut chunk, mut extracted) = (source.chunk(), <[Extracted; 3]>::default());
         let (mut packed, mut both) = (Vec::new(), Vec::new());
         while chunk.refill() {
             chunk.read(&mut |batch, records| {
-                for_nodes.extract(batch, records.clone(), None, &mut all)?;
-                for_keys.extract(batch, records, None, &mut kept)?;
-                let mut keys = kept.wanted.iter().zip(kept.keys.iter()).peekable();
-                for (index, (record, node)) in all.wanted.iter().zip(all.keys.iter()).enumerate() {
-                    let key =
-                        keys.next_if(|(kept, _)| *kept == record).map_or(&[][..], |(_, key)| key);
-                    node.clone_into(&mut both);
-                    both.push(b'\n');
-                    both.extend_from_slice(key);
-                    pack(&both, &all.values, index, &mut packed);
-                    self.add_folders_above(node)?;
+                for (extractor, out) in extractors.iter().zip(&mut extracted) {
+                    extractor.extract(batch, records.clone(), None, out)?;
                 }
-                self.count += all.wanted.len();
-                all.keys.last().inspect(|&node| node.clone_into(&mut self.last));
+                let [all, passed, kept] = &extracted;
+                for (index, (record, node)) in all.wanted.iter().zip(all.keys.iter()).enumerate() {
+                    both.clear();
+                    both.extend(
+                        FILTERED.iter().filter(|_| passed.wanted.binary_search(record).is_err()),
+                    );
+                    both.extend_from_slice(node);
+                    both.push(b'\n');
+                    both.extend_from_slice(
+                        kept.wanted.binary_search(record).map_or(&[], |at| kept.keys.get(at)),
+                    );
+                    pack(&both, &all.values, index, &mut packed);
+                }
                 Ok(())
             })?;
             self.extents.push(self.file.append(&packed)?);
             packed.clear();
         }
-        kept.report(&context.counters);
+        extracted[2].report(&context.counters);
         source.finish()
     }
 
-    fn add_folders_above(&mut self, node: &[u8]) -> Result<()> {
-        let mut above = node.to_vec();
-        while self.as_written.move_up(&mut above, 0) && !self.folders.contains_key(&above[..]) {
-            let Some(room) = self.room.checked_sub(FOLDER_BYTES + 2 * above.len()) else {
-                bail_data!(
-                    "--inclusive holds each node that has children, and these take over half of the memory; raise --memory"
-                );
-            };
-            self.room = room;
-            self.folders.insert(above[..].into(), Folder::default());
-        }
-        Ok(())
-    }
-
-    /// Calls `take` on the first `count` records.
-    fn each(&self, mut count: usize, mut take: impl FnMut(Record) -> Result<()>) -> Result<()> {
-        let (mut bytes, mut values) = (Vec::new(), self.no_values());
+    /// Calls `take` on all records but the grand totals.
+    fn each(&self, mut take: impl FnMut(Record) -> Result<()>) -> Result<()> {
+        let (mut bytes, mut values, mut numbers) = (Vec::new(), self.no_values(), 0..);
         for extent in &self.extents {
             self.file.read(extent, &mut bytes)?;
             let mut unread = Packed(&bytes);
             while !unread.0.is_empty() {
-                for (index, both) in unread.unpack(&mut values).iter().enumerate().take(count) {
-                    let (node, key) = both.bytes().split_once_str("\n").expect("two keys");
-                    take(Record { node, key, values: &values, index })?;
-                    count -= 1;
+                for ((index, both), number) in
+                    unread.unpack(&mut values).iter().enumerate().zip(&mut numbers)
+                {
+                    let (node, key) =
+                        both.bytes().split_at(both.bytes().find_byte(b'\n').expect("two keys"));
+                    let (groups, path) = node.split_at(path_start(node));
+                    let node = if self.groups_are_trees { node } else { path };
+                    if self.totals.binary_search(&number).is_err() {
+                        take(Record {
+                            number,
+                            groups,
+                            node,
+                            key: &key[1..],
+                            values: &values,
+                            index,
+                        })?;
+                    }
                 }
             }
         }
         Ok(())
+    }
+
+    fn find_folders(&mut self) -> Result<()> {
+        self.folders = HashMap::default();
+        let (mut folders, mut above, mut bytes) = (HashMap::default(), Vec::new(), 0);
+        self.each(|record| {
+            record.node.clone_into(&mut above);
+            while self.as_written.move_up(&mut above, 0) && !folders.contains_key(&above[..]) {
+                bytes += FOLDER_BYTES + 2 * above.len();
+                if bytes > self.memory {
+                    bail_data!("--inclusive holds each node that has children, and these take over half of the memory; raise --memory");
+                }
+                folders.insert(Box::from(&above[..]), Folder::default());
+            }
+            Ok(())
+        })?;
+        self.folders = folders;
+        Ok(())
+    }
+
+    /// One tree has one amount for a folder, so that would prove that there are several.
+    fn has_folder_in_two_groups(&self) -> Result<bool> {
+        let (mut groups, mut found) = (HashMap::<&[u8], Vec<u8>>::default(), false);
+        if !self.rollup.scan.groups.is_empty() || !self.rollup.scan.filters.is_empty() {
+            self.each(|record| {
+                if let Some((node, _)) = self.folders.get_key_value(record.node) {
+                    found |=
+                        groups.entry(node).or_insert_with(|| record.groups.into()) != record.groups;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(found)
     }
 
     fn no_values(&self) -> Vec<Values> {
@@ -162,13 +223,14 @@ impl Waiting<'_> {
     /// The sums to which a record gives an amount.
     fn sums<'s>(&'s self, record: &'s Record) -> impl Iterator<Item = usize> {
         let measures = self.rollup.measures.iter().enumerate();
-        measures.filter(|(at, it)| it.is_sum() && record.number(*at).is_some()).map(|(at, _)| at)
+        measures.filter(|(at, it)| it.is_sum() && record.amount(*at).is_some()).map(|(at, _)| at)
     }
 
-    /// Notes in the folders which of them have one of the first `count` records.
-    fn mark_folders(&mut self, count: usize) -> Result<()> {
+    /// Notes in the folders which of them have a record.
+    fn mark_folders(&mut self) -> Result<()> {
         let mut folders = std::mem::take(&mut self.folders);
-        self.each(count, |record| {
+        folders.values_mut().for_each(|folder| folder.sums.clear());
+        self.each(|record| {
             if let Some(folder) = folders.get_mut(record.node) {
                 folder.key = record.key.into();
                 let new: Vec<_> =
@@ -192,25 +254,40 @@ impl Waiting<'_> {
         None
     }
 
-    /// `du -c` ends in a record named `total`. A file may have that name too, so its amount has to prove it.
-    fn ends_in_grand_total(&mut self) -> Result<bool> {
-        if self.last != self.as_written.key_of("total") {
-            return Ok(false);
-        }
-        self.mark_folders(self.count - 1)?;
+    /// `du -c` adds a record named `total`. A file may have that name too, so the amounts have to prove it:
+    /// all such records, or else the largest, make as much as the top ones of the others.
+    fn find_grand_totals(&mut self) -> Result<()> {
         let sum = self.rollup.measures.iter().position(|it| it.is_sum()).expect("a sum");
-        let (mut tops, mut last, mut above) = (Decimal::default(), None, Vec::new());
-        self.each(self.count - 1, |record| {
-            let top =
-                record.number(sum).filter(|_| self.holder(record.node, sum, &mut above).is_none());
-            top.inspect(|&amount| tops += amount);
+        let (name, mut named, mut above) =
+            (self.as_written.key_of("total"), Vec::new(), Vec::new());
+        self.each(|record| {
+            let amount = record
+                .amount(sum)
+                .filter(|_| record.node.strip_prefix(record.groups).unwrap_or(record.node) == name);
+            named.extend(
+                amount.filter(|_| named.len() < MAX_TOTALS).map(|it| (it.clone(), record.number)),
+            );
             Ok(())
         })?;
-        self.each(self.count, |record| {
-            last = record.number(sum).cloned();
-            Ok(())
-        })?;
-        Ok(last == Some(tops))
+        let largest = Vec::from_iter(named.iter().max().cloned());
+        for candidates in [named, largest].into_iter().filter(|it| !it.is_empty()) {
+            self.totals = candidates.iter().map(|(_, number)| *number).collect();
+            self.mark_folders()?;
+            let mut rest = Decimal::default();
+            candidates.iter().for_each(|(amount, _)| rest += &-amount);
+            self.each(|record| {
+                let top = record
+                    .amount(sum)
+                    .filter(|_| self.holder(record.node, sum, &mut above).is_none());
+                top.inspect(|&amount| rest += amount);
+                Ok(())
+            })?;
+            if rest == Decimal::default() {
+                return Ok(());
+            }
+        }
+        self.totals.clear();
+        Ok(())
     }
 
     fn add_all(&self, mut intake: Intake) -> Result<()> {
@@ -221,12 +298,12 @@ impl Waiting<'_> {
             values.iter_mut().for_each(Values::clear);
             Ok(())
         };
-        self.each(self.count, |record| {
+        self.each(|record| {
             if !record.key.is_empty() {
                 keys.push(record.key);
                 self.push_values(
                     &mut values,
-                    |at| record.number(at).cloned(),
+                    |at| record.amount(at).cloned(),
                     |at| record.values[at].texts.get(record.index),
                 );
             }
@@ -237,16 +314,12 @@ impl Waiting<'_> {
                     keys.push(&holder.key);
                     self.push_values(
                         &mut values,
-                        |at| record.number(at).filter(|_| at == sum).map(|it| -it),
+                        |at| record.amount(at).filter(|_| at == sum).map(|it| -it),
                         |_| b"",
                     );
                 }
             }
-            if keys.len() < pathroll_common::table::BATCH {
-                Ok(())
-            } else {
-                flush(&mut keys, &mut values)
-            }
+            if keys.len() < BATCH { Ok(()) } else { flush(&mut keys, &mut values) }
         })?;
         flush(&mut keys, &mut values)?;
         intake.finish()

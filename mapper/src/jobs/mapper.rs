@@ -23,7 +23,7 @@ use crate::side_files;
 use crate::source::{self, Source};
 
 /// What to say of a job whose filters have dropped every record.
-pub const NOTHING_KEPT: &str = "no record is left after --where, --under and --min-depth";
+pub const NOTHING_KEPT: &str = "no record is left after --where and the options that choose paths";
 
 /// What to say of a job in which a look-up has lacked so many records.
 pub fn unmatched_note(count: u64) -> Option<String> {

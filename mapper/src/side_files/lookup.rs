@@ -17,11 +17,13 @@ use super::sheet::{self, Sheet};
 
 /// The columns that a look-up depends on, and the definitions of those that it adds.
 pub fn read(file: &Path, number: usize, scan: &Scan) -> Result<(Vec<ColumnName>, Vec<Let>)> {
-    let Sheet { origin, columns, mut cells } = Sheet::read("lookup", file, &[], scan)?;
-    let names = columns.names.iter().map(|name| name.to_str_lossy().parse::<ColumnName>());
-    let names: Vec<_> = names
-        .collect::<Result<_, _>>()
-        .map_err(|_| data_error!("{origin}: a column has no name"))?;
+    let Sheet { origin, columns, cells } = Sheet::read("lookup", file, &[], scan)?;
+    // Nothing could ask for a column that has no name, such as the index that pandas writes.
+    let named = |(name, cells): (&Vec<u8>, _)| {
+        Some((name.to_str_lossy().parse::<ColumnName>().ok()?, cells))
+    };
+    let (names, mut cells): (Vec<_>, Vec<_>) =
+        columns.names.iter().zip(cells).filter_map(named).unzip();
     let [key, added @ ..] = &names[..] else { bail_data!("{origin} is empty") };
     if added.is_empty() {
         bail_data!("{origin} has one column; it needs that of the keys, and those to add");

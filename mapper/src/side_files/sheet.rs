@@ -4,7 +4,7 @@ use std::path::Path;
 
 use pathroll_common::context::Context;
 use pathroll_common::error::{Error, Result};
-use pathroll_common::plan::{ColumnName, Heading, Reading, Scan, Totals};
+use pathroll_common::plan::{ColumnName, Heading, Notation, Reading, Scan, Totals};
 use pathroll_common::simd::Padded;
 use pathroll_common::strings::Strings;
 use pathroll_common::table::{BATCH, KeyIndex};
@@ -33,7 +33,9 @@ impl Sheet {
             bail_usage!("{origin} is no file");
         }
         let heading = Heading { has_header: Some(true), ..Heading::default() };
-        let reading = Reading { heading, totals: Some(Totals::Keep), ..Reading::default() };
+        let notation = Notation { decimal: job.reading.notation.decimal, ..Notation::default() };
+        let reading =
+            Reading { heading, notation, totals: Some(Totals::Keep), ..Reading::default() };
         let (scan, context) = (Scan::bare(reading, job.paths.clone()), Context::default());
         let needs =
             Needs { all: wanted.to_vec(), whole_rows: wanted.is_empty(), ..Needs::nothing() };

@@ -21,6 +21,9 @@ const NO_PARENT: [&[u8]; 2] = [b"0", b"-1"];
 pub fn read(file: &TreeFile, scan: &Scan) -> Result<[Let; 2]> {
     let Sheet { origin, cells, .. } = Sheet::read("tree", &file.file, &file.columns, scan)?;
     let (ids, names) = (&cells[0], cells.get(2).unwrap_or(&cells[0]));
+    if let Some(row) = ids.iter().position(<[u8]>::is_empty) {
+        bail_data!("{origin}: {} has no id", sheet::rows(&[row]));
+    }
     let index = sheet::index(ids).map_err(|rows| {
         data_error!(
             "{origin}: {} both have the id {}, and a node has one parent",
@@ -56,6 +59,8 @@ fn parents(cells: &Strings, index: &KeyIndex, origin: &str) -> Result<Vec<Option
     for (first, batch) in sheet::batches(cells) {
         for ((parent, cell), row) in index.find_all(&batch).zip(&batch).zip(first..) {
             let cell = cell.bytes();
+            // pandas writes whole numbers so, in a column that has an empty cell.
+            let parent = parent.or_else(|| index.find(cell.strip_suffix(b".0")?));
             if parent.is_none() && !is_missing(cell) && !NO_PARENT.contains(&cell) {
                 bail_data!(
                     "{origin}: {} has the parent {}, which is no id; leave the parent of a top node empty",

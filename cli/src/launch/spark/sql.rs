@@ -36,7 +36,7 @@ impl Feed {
     /// Spark reads the files as plain bytes, with its own credentials, and the mappers decode them.
     pub fn of_files(Cleared { job, inputs, files, dealing, .. }: &Cleared) -> Self {
         let format = job.plan.scan().and_then(|scan| scan.reading.format);
-        let mut statements = Vec::new();
+        let mut statements = vec!["SET spark.sql.chunkBase64String.enabled = false".to_owned()];
         if dealing.whole_files || format.is_some_and(|format| format.is_columnar()) {
             let most = files.iter().map(|file| file.size).fold(TASK_BYTES, u64::max);
             statements.push(format!("SET spark.sql.files.maxPartitionBytes = {most}"));
@@ -51,7 +51,7 @@ impl Feed {
             ));
             queries.push(format!(
                 "SELECT concat_ws(' ', input_file_name(), input_file_block_start(), \
-                 input_file_block_length(), hex(value)) AS line\n  FROM pathroll_files_{number}"
+                 input_file_block_length(), base64(cast(value AS BINARY))) AS line\n  FROM pathroll_files_{number}"
             ));
         }
         Self { statements, lines: queries.join("\n  UNION ALL "), arguments: String::new() }
