@@ -115,6 +115,11 @@ impl<M: Measure> States<M> {
     }
 }
 
+#[cold]
+fn note_growth(grown: Growth, all: &mut Vec<Growth>) {
+    all.push(grown);
+}
+
 impl<M: Measure> StateColumn for States<M> {
     fn fresh(&self) -> Box<dyn StateColumn> {
         Box::new(Self::new(self.measure.clone()))
@@ -141,17 +146,23 @@ impl<M: Measure> StateColumn for States<M> {
             states.clone().for_each(prefetch_item);
             states.filter(|_| self.heap > 0).for_each(M::prefetch);
         }
-        for (record, &slot) in slots.iter().enumerate().filter(|&(record, _)| !values.lacks(record))
-        {
-            if slot as usize >= self.states.len() {
-                debug_assert!(slot >= NO_SLOT);
+        // This is `change`, with nothing in the loop that has to be loaded again after each store.
+        let (measure, states, earlier) = (self.measure.clone(), &mut self.states[..], growth.len());
+        for (record, &slot) in slots.iter().enumerate() {
+            debug_assert!((slot as usize) < states.len() || slot >= NO_SLOT);
+            let Some(state) = states.get_mut(slot as usize).filter(|_| !values.lacks(record))
+            else {
                 continue;
+            };
+            let before = M::heap(state);
+            measure.add(state, values, record);
+            if M::heap(state) != before {
+                note_growth((slot, M::heap(state) as isize - before as isize), growth);
             }
-            let grown =
-                self.change(slot as usize, |measure, state| measure.add(state, values, record));
-            if grown != 0 {
-                growth.push((slot, grown));
-            }
+        }
+        for &(slot, grown) in &growth[earlier..] {
+            self.heap = self.heap.wrapping_add_signed(grown);
+            self.largest_heap = self.largest_heap.max(M::heap(&self.states[slot as usize]));
         }
     }
 

@@ -3,6 +3,8 @@
 //! An entry is text whose byte order is the order of rank: a score, the whole row if the value
 //! alone would not break ties, then [`VALUE_START`] and the value's fields.
 
+use smallvec::SmallVec;
+
 use super::cell::Cell;
 use super::column::column;
 use super::kind::{Answer, Argument, MeasureKind};
@@ -121,20 +123,27 @@ impl Measure for Top {
     }
 
     fn compact(&self, best: &mut Best) {
-        let mut sorted = Vec::with_capacity(best.count);
+        // With many small groups, the allocator would otherwise be much of the work.
+        let mut sorted = SmallVec::<[_; 32]>::with_capacity(best.count);
         sorted.extend(entries(&best.entries).map(|entry| (start_of(entry), entry)));
         if sorted.len() <= self.0 && sorted.is_sorted() {
             return;
         }
         sorted.sort_unstable();
         sorted.truncate(self.0);
-        let mut kept = Vec::with_capacity(best.entries.len());
+        let mut kept = SmallVec::<[u8; 1024]>::with_capacity(best.entries.len());
         for (_, entry) in &sorted {
             kept.extend_from_slice(entry);
             kept.push(ITEM_END);
         }
         let bar = sorted.get(self.0 - 1).and_then(|(start, _)| (*start).try_into().ok());
-        *best = Best { count: sorted.len(), entries: kept, bar };
+        (best.count, best.bar) = (sorted.len(), bar);
+        drop(sorted);
+        if kept.spilled() {
+            best.entries = kept.into_vec();
+        } else {
+            kept[..].clone_into(&mut best.entries);
+        }
     }
 
     fn encode(&self, best: &Best, cells: &mut CellWriter) {
