@@ -110,7 +110,14 @@ fn execute(
     let output = terminal::open_output(own.output_file())?;
     output.refuse_to_replace(&[&own.files[..], job.file.as_slice(), &job.side_files()].concat())?;
     // Only expand prints while it reads, which would garble the progress bar.
-    let context = job.context(!(presentation.screen.is_terminal && job.kind == JobKind::Expand));
+    let mut context =
+        job.context(!(presentation.screen.is_terminal && job.kind == JobKind::Expand));
+    // Rows that wait for the last one need memory while the tables still hold theirs.
+    if presentation.refinement.whole_result_option().is_some()
+        || presentation.format.as_deref() == Some("parquet")
+    {
+        context.memory -= context.memory / 6;
+    }
     let mapper = Mapper::open(&job.plan, &own.files, &context)?;
 
     let draws = may_draw

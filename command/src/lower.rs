@@ -54,7 +54,7 @@ fn rollup(settings: &Settings) -> Result<Rollup> {
 
 /// `--levels` and `--tree` compute a column named `path`.
 fn add_hierarchy(settings: &Settings, scan: &mut Scan) -> Result<()> {
-    let list = |name| Some(settings.texts(name).join(",")).filter(|_| settings.has(name));
+    let list = |name| settings.has(name).then(|| settings.texts(name).join(","));
     match (list("levels"), settings.text("tree"), list("tree-columns")) {
         (None, None, None) => return Ok(()),
         (Some(text), None, None) if !settings.has("path") => {

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 
 /// It starts again once it holds so many bytes.
-const BYTES: usize = 3 << 20;
+pub const BYTES: usize = 3 << 20;
 
 /// What an answer takes in the map, which may be half empty.
 const ENTRY_BYTES: usize = 48;

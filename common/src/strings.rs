@@ -24,6 +24,12 @@ impl Strings {
         strings
     }
 
+    /// The strings that start at these `bounds` of some bytes. The last bound is their end.
+    pub fn from_parts(bytes: Vec<u8>, bounds: Vec<usize>) -> Self {
+        debug_assert!(bounds.is_sorted() && bounds.last() == Some(&bytes.len()));
+        Self { bytes, bounds }
+    }
+
     /// The number of closed strings.
     #[inline]
     pub fn len(&self) -> usize {

@@ -66,7 +66,8 @@ impl Matcher {
         if let Some(prefixes) = &self.prefixes {
             let (mut scratch, mut key, mut row) = (KeyScratch::default(), Vec::new(), Vec::new());
             let find = |(path, &record): (Padded, &usize)| {
-                let is_list = batch.is_list(self.column, record);
+                let is_list = prefixes.rules[0].may_differ_as_list(path)
+                    && batch.is_list(self.column, record);
                 // Paths may all differ, but their starts do not.
                 for text in [prefixes.rules[0].start(path, prefixes.deepest()), path] {
                     row.clear();

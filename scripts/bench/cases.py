@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from questions import CHARGEBACK, FOLDED, LEVELS, LINE, MATCHED, TREE, WORST
 from queries import BAGS, CHILDREN, EXPAND, MERGE, RANK, Query, Rollup, Sql, both, parent
+from questions import CHARGEBACK, FOLDED, LEVELS, LINE, MATCHED, TREE, WORST
 
 PLAIN = "--count --sum 3"
 M = 1_000_000

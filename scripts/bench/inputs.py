@@ -16,7 +16,14 @@ from pyarrow import orc, parquet
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 BATCH = 1_000_000
 # By the first word of a shape's name.
-SUFFIXES = {"delivery": "", "gzip": ".csv.gz", "inventory": ".csv.gz", "parquet": ".parquet", "orc": ".orc", "json": ".jsonl"}
+SUFFIXES = {
+    "delivery": "",
+    "gzip": ".csv.gz",
+    "inventory": ".csv.gz",
+    "parquet": ".parquet",
+    "orc": ".orc",
+    "json": ".jsonl",
+}
 OLDEST = pl.CompatLevel.oldest()
 ID, PATH, AMOUNT = pl.col("id"), pl.col("path"), pl.col("amount")
 

@@ -1,4 +1,4 @@
-//! Runs each session in this folder on one cluster of real Hadoop, Oozie, Pig and HBase.
+//! Runs each session in this folder on one cluster of real Hadoop, Oozie, Pig, HBase and Spark.
 
 use std::process::{Command, ExitCode};
 use std::sync::RwLock;

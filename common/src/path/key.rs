@@ -107,8 +107,10 @@ impl PathRules {
     fn ends_in_separator(&self, path: &[u8]) -> bool {
         let separator = self.written_separator();
         let is_last = |at: usize| at + separator.len() == path.len();
-        path.ends_with(separator)
-            && (separator.len() == 1 || self.written.find_iter(path).any(is_last))
+        match separator {
+            [byte] => path.last() == Some(byte),
+            _ => path.ends_with(separator) && self.written.find_iter(path).any(is_last),
+        }
     }
 
     /// The fast way, for a path that needs no escape and has no empty segment but a first one.
@@ -172,6 +174,12 @@ impl PathRules {
         }
     }
 
+    /// Without a backslash, the text of a list reads as any other path does, unless it is trimmed.
+    #[inline(always)]
+    pub fn may_differ_as_list(&self, path: Padded) -> bool {
+        self.options.trim || path.places_of(*b"\\").next().is_some()
+    }
+
     /// Appends the path that has these segments, whatever they hold. If that has a backslash, only
     /// the rules [`PathRules::for_lists`] read it.
     #[inline]
@@ -210,7 +218,7 @@ impl PathRules {
     #[inline]
     fn disguise_separators(&self, out: &mut Vec<u8>, start: usize) {
         let (segment, first) = (&out[start..], self.separator()[0]);
-        if segment.iter().any(|&byte| byte == first) || segment == self.root {
+        if segment.contains(&first) || segment == self.root {
             self.disguise(out, start);
         }
     }

@@ -75,7 +75,7 @@ impl PathOptions {
     }
 
     /// Whether any option looks at each segment.
-    pub(super) fn edits_segments(&self) -> bool {
+    pub fn edits_segments(&self) -> bool {
         let lists = [self.rewrites.len(), self.include.len(), self.exclude.len()];
         self.trim || self.fold_ids || self.stop_at.is_some() || lists != [0; 3]
     }

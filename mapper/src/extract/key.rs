@@ -154,17 +154,11 @@ impl<'a> KeyExtractor<'a> {
         Ok(())
     }
 
-    /// Without a backslash, the text of a list reads as any other path does, unless it is trimmed.
     #[inline(always)]
     fn rules_for(&self, path: Padded, batch: &dyn Batch, record: usize) -> &PathRules {
         let is_list = || self.path.is_some_and(|column| batch.is_list(column, record));
         match &self.list_paths {
-            Some(rules)
-                if (rules.options().trim || path.places_of(*b"\\").next().is_some())
-                    && is_list() =>
-            {
-                rules
-            }
+            Some(rules) if rules.may_differ_as_list(path) && is_list() => rules,
             _ => self.paths,
         }
     }

@@ -194,7 +194,8 @@ impl<'a> Mapper<'a> {
 
     fn collect(&self, overflow: Overflow, sink: &dyn Sink) -> Result<()> {
         let (schema, plan, context) = (self.schema()?, &*self.resolved, self.context);
-        let memory = context.memory - side_files::memory(plan).min(context.memory / 2);
+        let memory =
+            context.memory - side_files::memory(plan, context.threads).min(context.memory / 2);
         let budget = match (self.source(), self.inclusive()) {
             (Some(_), Some(_)) => Budget { memory: memory / 2, threads: 1 },
             (Some(source), None) => Budget { memory, threads: threads::count(source, context) },

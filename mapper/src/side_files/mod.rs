@@ -9,6 +9,7 @@ use std::borrow::Cow;
 
 use pathroll_common::error::Result;
 use pathroll_common::expression::{Expression, Let};
+use pathroll_common::memo;
 use pathroll_common::plan::Plan;
 
 /// The same plan with those files read. Such a plan is returned as it is.
@@ -29,11 +30,13 @@ pub fn resolve(plan: &Plan) -> Result<Cow<'_, Plan>> {
     Ok(Cow::Owned(plan))
 }
 
-/// The bytes that the tables of such a plan take.
-pub fn memory(plan: &Plan) -> usize {
-    let tables = plan.scan().into_iter().flat_map(|scan| &scan.lets).map(|it| match &it.value {
-        Expression::Match(table, _) => table.memory(),
+/// The bytes that the tables of such a plan take, with what so many threads remember of paths.
+pub fn memory(plan: &Plan, threads: usize) -> usize {
+    let Some(scan) = plan.scan() else { return 0 };
+    let memos = threads * memo::BYTES;
+    let tables = scan.lets.iter().map(|it| match &it.value {
+        Expression::Match(table, _) => table.memory() + memos,
         _ => 0,
     });
-    tables.sum()
+    tables.sum::<usize>() + if scan.paths.options().edits_segments() { memos } else { 0 }
 }

@@ -1,6 +1,7 @@
 //! `--tree`: a table of parents and children, which gives each id its path.
 
 use std::sync::Arc;
+use std::thread;
 
 use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
@@ -32,12 +33,16 @@ pub fn read(file: &TreeFile, scan: &Scan) -> Result<[Let; 2]> {
         )
     })?;
     let tree = Tree { origin: &origin, ids, names, parents: parents(&cells[1], &index, &origin)? };
-    if cells.len() > 2 {
-        tree.check_siblings()?;
-    }
-    let texts = tree.paths(&scan.paths)?;
+    let (digest, texts) = thread::scope(|scope| {
+        let checked = scope.spawn(|| {
+            let checked = if cells.len() > 2 { tree.check_siblings() } else { Ok(()) };
+            checked.map(|()| sheet::digest(&Vec::from_iter(&cells)))
+        });
+        let texts = tree.paths(&scan.paths);
+        (checked.join().expect("no panic"), texts)
+    });
+    let (digest, texts) = (digest?, texts?);
     let columns = vec![LookupColumn { texts, numbers: Err("it holds paths".to_owned()) }];
-    let digest = sheet::digest(&Vec::from_iter(&cells));
     let table = Arc::new(LookupTable {
         origin,
         keys: Strings::default(),
@@ -135,34 +140,47 @@ impl Tree<'_> {
         Ok(order)
     }
 
-    /// The path of each row, as a list.
-    fn paths(&self, rules: &PathRules) -> Result<Strings> {
-        let (mut text, mut spans, mut name) =
-            (Vec::new(), vec![0..0; self.parents.len()], Vec::new());
-        for row in self.top_down()? {
-            let (start, above) =
-                (text.len(), self.parents[row].map(|it| spans[it as usize].clone()));
+    /// What each row adds to the path of its parent, with any separator between the two.
+    fn steps(&self, rules: &PathRules) -> Strings {
+        let (mut steps, mut name) = (Strings::default(), Vec::new());
+        for (row, parent) in self.parents.iter().enumerate() {
             name.clear();
             rules.join_segments([self.name(row)].into_iter(), &mut name);
-            match above {
-                None => text.extend_from_slice(&name),
-                Some(above) if rules.options().reverse => {
-                    text.extend([&name, rules.separator()].concat());
-                    text.extend_from_within(above);
-                }
-                Some(above) => {
-                    text.extend_from_within(above);
-                    text.extend_from_slice(rules.separator());
-                    text.extend_from_slice(rules.segments(&name));
-                }
-            }
-            if text.len() > MAX_BYTES {
+            let parts = match parent {
+                None => [&name[..], b""],
+                Some(_) if rules.options().reverse => [&name[..], rules.separator()],
+                Some(_) => [rules.separator(), rules.segments(&name)],
+            };
+            steps.open().extend_from_slice(parts[0]);
+            steps.push(parts[1]);
+        }
+        steps
+    }
+
+    /// The path of each row, as a list. Their lengths come first, so that each is written in its place.
+    fn paths(&self, rules: &PathRules) -> Result<Strings> {
+        let (order, steps) = (self.top_down()?, self.steps(rules));
+        let mut bounds = vec![0; order.len() + 1];
+        for &row in &order {
+            bounds[row + 1] =
+                steps.get(row).len() + self.parents[row].map_or(0, |it| bounds[it as usize + 1]);
+        }
+        for row in 0..order.len() {
+            bounds[row + 1] += bounds[row];
+            if bounds[row + 1] > MAX_BYTES {
                 return Err(sheet::too_large(self.origin, "paths"));
             }
-            spans[row] = start..text.len();
         }
-        let mut paths = Strings::with_capacity(spans.len(), text.len());
-        spans.into_iter().for_each(|span| paths.push(&text[span]));
-        Ok(paths)
+        let mut text = vec![0; bounds[order.len()]];
+        for row in order {
+            let above =
+                self.parents[row].map_or(0..0, |it| bounds[it as usize]..bounds[it as usize + 1]);
+            let (start, step) = (bounds[row], steps.get(row));
+            let (of_above, of_step) =
+                if rules.options().reverse { (step.len(), 0) } else { (0, above.len()) };
+            text.copy_within(above, start + of_above);
+            text[start + of_step..][..step.len()].copy_from_slice(step);
+        }
+        Ok(Strings::from_parts(text, bounds))
     }
 }

@@ -57,7 +57,9 @@ impl<'a> RecordReader<'a> {
         let mut parser = Parser { json, line, paths: self.paths, arena: self.arena, cells, found };
         parser.record(self.keys).map_err(|flaw| complain(line.bytes(), &flaw))?;
         // A template knows nothing of an object that is wanted both whole and in its parts.
-        if self.misfits % MISFITS == 0 && cells.iter().all(|cell| cell.kind != CellKind::Nested) {
+        if self.misfits.is_multiple_of(MISFITS)
+            && cells.iter().all(|cell| cell.kind != CellKind::Nested)
+        {
             self.template = Template::new(line, &self.found);
         }
         self.misfits += 1;

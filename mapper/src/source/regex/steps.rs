@@ -107,7 +107,9 @@ impl Run {
             HirKind::Class(Class::Bytes(class)) => {
                 class.iter().map(|it| it.start()..=it.end()).collect()
             }
-            HirKind::Literal(text) if let [byte] = text.0[..] => vec![byte..=byte],
+            HirKind::Literal(text) if let [byte] = text.0[..] => {
+                std::iter::once(byte..=byte).collect()
+            }
             _ => return None,
         };
         let is_member: [bool; 256] =
