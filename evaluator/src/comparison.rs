@@ -9,10 +9,10 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{escaped, quote};
 use pathroll_common::expression::{self, ColumnName, Comparand, Comparison, Operator};
+use pathroll_common::pattern::TextRegex;
 use pathroll_common::simd::Padded;
 use pathroll_common::time::Time;
 use pathroll_common::{bail_usage, usage_error};
-use regex::bytes::Regex;
 
 use crate::batch::Batch;
 use crate::scope::{Scope, label};
@@ -42,7 +42,7 @@ enum Value {
     TextOrSize(Vec<u8>, Decimal),
     /// After `=`: this text, or the time that it spells.
     TextOrTime(Vec<u8>, Time),
-    Pattern(Regex),
+    Pattern(TextRegex),
     /// Another column, and whether numbers such as `1.250` mean in this job what they do to programs.
     Column(usize, bool),
 }

@@ -7,7 +7,7 @@ use super::cursor::{Cursor, Parsed};
 use super::literal::{seconds_from_now, size};
 use super::syntax::{Comparand, Comparison, Condition, Operator};
 use crate::decimal::Decimal;
-use crate::pattern::compile_regex;
+use crate::pattern::TextRegex;
 
 const EXPECTED: &str = "expected COL OP VALUE, where OP is =, !=, <, <=, >, >=, ~ or !~";
 
@@ -147,9 +147,7 @@ impl<'a> Cursor<'a> {
 
     fn pattern(&mut self) -> Parsed<Comparand> {
         let text = self.quoted()?.unwrap_or_else(|| self.unquoted(true));
-        compile_regex(text, true)
-            .map(Comparand::Pattern)
-            .map_err(|cause| format!("bad regex: {cause}"))
+        TextRegex::new(text).map(Comparand::Pattern).map_err(|cause| format!("bad regex: {cause}"))
     }
 
     /// Takes text in quotes, if one comes next. It may hold its own quote, as `'O'Brien'` does.

@@ -6,12 +6,11 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
-use regex::bytes::Regex;
-
 use super::column::ColumnName;
 use super::levels::Levels;
 use super::lookup::LookupTable;
 use crate::decimal::Decimal;
+use crate::pattern::TextRegex;
 use crate::time::Period;
 
 /// What holds of some records and not of others.
@@ -100,7 +99,7 @@ pub enum Comparand {
     /// A column in backticks.
     Column(ColumnName),
     /// A regex to search for.
-    Pattern(Regex),
+    Pattern(TextRegex),
     /// Text in quotes. It may spell a time.
     Quoted(String),
     /// Any other text. It may spell a time, or the name of a column.
@@ -208,7 +207,7 @@ impl fmt::Display for Comparand {
             Self::Number(number) => write!(formatter, "{number}"),
             Self::Now(seconds) => write!(formatter, "now{seconds:+}"),
             Self::Column(column) => write!(formatter, "`{column}`"),
-            Self::Pattern(pattern) => write!(formatter, "'{pattern}'"),
+            Self::Pattern(pattern) => write!(formatter, "'{}'", pattern.on_characters),
             Self::Quoted(text) | Self::Bare(text) => write!(formatter, "'{text}'"),
         }
     }

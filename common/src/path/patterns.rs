@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::options::PathOptions;
 use crate::error::Result;
-use crate::pattern::compile_regex;
+use crate::pattern::TextRegex;
 use crate::simd::Padded;
 use crate::{bail_usage, usage_error};
 
@@ -19,8 +19,8 @@ const CHARACTER: &str = r"[^/\x80-\xbf][\x80-\xbf]*";
 
 #[derive(Clone, Debug)]
 pub struct Patterns {
-    pub rewrites: Vec<(Regex, String)>,
-    pub stop_at: Option<Regex>,
+    pub rewrites: Vec<(TextRegex, String)>,
+    pub stop_at: Option<TextRegex>,
     /// Whether `--fold-ids` is all that is asked, and `:id` can stand in a path as it is.
     pub only_folds_ids: bool,
     include: Option<Regex>,
@@ -30,11 +30,11 @@ pub struct Patterns {
 impl Patterns {
     pub fn new(options: &PathOptions) -> Result<Self> {
         let regex = |option: &str, text: &str| {
-            compile_regex(text, true).map_err(|cause| usage_error!("--{option} '{text}': {cause}"))
+            TextRegex::new(text).map_err(|cause| usage_error!("--{option} '{text}': {cause}"))
         };
         let rewrite = |(pattern, text): &(String, String)| {
             let pattern = regex("rewrite", pattern)?;
-            check_replacement(&pattern, text).map(|()| (pattern, text.clone()))
+            check_replacement(&pattern.on_characters, text).map(|()| (pattern, text.clone()))
         };
         let others = PathOptions { fold_ids: false, ..options.clone() };
         Ok(Self {
@@ -52,7 +52,7 @@ impl Patterns {
     #[inline]
     pub fn rewrite<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
         self.rewrites.iter().fold(text.into(), |text, (pattern, replacement)| {
-            match pattern.replace_all(&text, replacement.as_bytes()) {
+            match pattern.suited_to(&text).replace_all(&text, replacement.as_bytes()) {
                 Cow::Owned(changed) => changed.into(),
                 Cow::Borrowed(_) => text,
             }
