@@ -11,10 +11,10 @@ use clap::{CommandFactory, Parser};
 use pathroll_command::arguments::CommandLine;
 use pathroll_command::view::MeasureFlags;
 use pathroll_command::{JobKind, JobOptions, exit, provenance, terminal};
-use pathroll_common::bail_usage;
 use pathroll_common::error::Result;
 use pathroll_common::plan::{Header, Presentation};
 use pathroll_common::result::{ResultKind, Shape};
+use pathroll_common::{bail_usage, budget};
 use pathroll_mapper::Mapper;
 use pathroll_reducer::format::{self, Shows};
 
@@ -112,11 +112,8 @@ fn execute(
     // Only expand prints while it reads, which would garble the progress bar.
     let mut context =
         job.context(!(presentation.screen.is_terminal && job.kind == JobKind::Expand));
-    // Rows that wait for the last one need memory while the tables still hold theirs.
-    if presentation.refinement.whole_result_option().is_some()
-        || presentation.format.as_deref() == Some("parquet")
-    {
-        context.memory -= context.memory / 6;
+    if format::holds_rows(&presentation)? {
+        context.memory = budget::beside_held_rows(context.memory);
     }
     let mapper = Mapper::open(&job.plan, &own.files, &context)?;
 

@@ -25,6 +25,16 @@ pub fn list_size(bytes: usize) -> usize {
     if bytes > HUGE_PAGE / 2 { bytes.next_multiple_of(HUGE_PAGE) } else { bytes + bytes / 2 }
 }
 
+/// What is left for the tables while the output holds rows back until it has the last one.
+pub fn beside_held_rows(memory: usize) -> usize {
+    memory - memory / 6
+}
+
+/// What is left for the tables beside look-ups and trees of so many bytes.
+pub fn beside_side_files(memory: usize, side_files: usize) -> usize {
+    memory - side_files.min(memory / 2)
+}
+
 /// So much memory for so many threads.
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {

@@ -6,6 +6,8 @@ use std::ops::{AddAssign, MulAssign, Neg};
 
 use num_bigint::{BigInt, Sign};
 
+use crate::simd::Padded;
+
 /// The most digits that a number in a record may have, counting those that an exponent adds.
 pub const MAX_DIGITS: usize = 1000;
 
@@ -14,6 +16,9 @@ const QUOTIENT_PLACES: u32 = 6;
 
 /// Any number of this many digits fits an `i64`.
 const SMALL_DIGITS: usize = 18;
+
+/// The text of a lower number fits a word.
+const EIGHT_DIGITS: u64 = 100_000_000;
 
 /// `units / 10^places`. Sums overflow into the big form, so order never changes a result.
 #[derive(Debug)]
@@ -255,17 +260,30 @@ impl Decimal {
         }
     }
 
-    /// Calls `with` on whether the number is negative and on the digits of its units.
-    #[inline]
-    pub fn with_digits<T>(&self, with: impl FnOnce(bool, &[u8]) -> T) -> T {
-        match &self.0 {
+    /// Calls `with` on whether the number is negative and on the digits of its units, which have
+    /// eight bytes of padding.
+    #[inline(always)]
+    pub fn with_digits<T>(&self, with: impl FnOnce(bool, Padded) -> T) -> T {
+        let mut short = [0; 32];
+        let long;
+        let digits = match &self.0 {
+            Form::Small { units, .. } if units.unsigned_abs() < EIGHT_DIGITS => {
+                let (digits, len) = short_digits(units.unsigned_abs());
+                short[..8].copy_from_slice(&digits);
+                Padded::within(&short, 0, len)
+            }
             Form::Small { units, .. } => {
-                with(*units < 0, itoa::Buffer::new().format(units.unsigned_abs()).as_bytes())
+                let mut buffer = itoa::Buffer::new();
+                let digits = buffer.format(units.unsigned_abs()).as_bytes();
+                short[..digits.len()].copy_from_slice(digits);
+                Padded::within(&short, 0, digits.len())
             }
             Form::Big(big) => {
-                with(big.units.sign() == Sign::Minus, big.units.magnitude().to_string().as_bytes())
+                long = format!("{}00000000", big.units.magnitude());
+                Padded::within(long.as_bytes(), 0, long.len() - 8)
             }
-        }
+        };
+        with(self.is_negative(), digits)
     }
 
     /// Appends the number, with all its places and no exponent.
@@ -280,7 +298,7 @@ impl Decimal {
     fn write_any(&self, out: &mut Vec<u8>) {
         let places = self.places() as usize;
         self.with_digits(|negative, digits| {
-            let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
+            let (whole, fraction) = digits.bytes().split_at(digits.len().saturating_sub(places));
             out.extend(negative.then_some(b'-'));
             out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
             out.extend((places > 0).then_some(b'.'));
@@ -331,31 +349,30 @@ impl Decimal {
 pub fn write_count(count: u64, out: &mut Vec<u8>) {
     if count < 10 {
         out.push(b'0' + count as u8);
-    } else if count < 100_000_000 {
+    } else if count < EIGHT_DIGITS {
         // All eight bytes are appended and then some dropped, which spares a copy of varying length.
-        let digits = eight_digits(count);
-        let zeros = digits.trailing_zeros() / 8;
-        out.extend_from_slice(
-            &((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros)).to_le_bytes(),
-        );
-        out.truncate(out.len() - zeros as usize);
+        let ((digits, len), start) = (short_digits(count), out.len());
+        out.extend_from_slice(&digits);
+        out.truncate(start + len);
     } else {
         out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
     }
 }
 
-/// The digits of a number below 10^8, one in each byte, the highest in the lowest byte.
+/// The text of a number below [`EIGHT_DIGITS`], and its length.
 ///
 /// The number is cut into halves, those into halves, and so on, each side by side in one word. A
 /// multiplication and a shift divide all parts at once: by 100 as `* 10486 >> 20`, and by 10 as
 /// `* 103 >> 10`.
 #[inline]
-fn eight_digits(number: u64) -> u64 {
+fn short_digits(number: u64) -> ([u8; 8], usize) {
     let fours = (number / 10_000) | ((number % 10_000) << 32);
     let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
     let twos = hundreds | ((fours - 100 * hundreds) << 16);
     let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    tens | ((twos - 10 * tens) << 8)
+    let digits = tens | ((twos - 10 * tens) << 8);
+    let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+    (((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros)).to_le_bytes(), 8 - zeros)
 }
 
 #[inline]

@@ -8,17 +8,25 @@ use crate::simd::{Padded, Special};
 
 /// Appends a JSON string. If `joined`, the text is fields, which get tabs between them, and a tab
 /// within a field stays an escape.
-pub fn write_string(text: Padded, joined: bool, out: &mut Vec<u8>) {
+#[inline]
+pub fn write_string(mut text: Padded, joined: bool, out: &mut Vec<u8>) {
     out.push(b'"');
-    for (index, field) in text.split(JOIN, usize::MAX).enumerate() {
-        if index > 0 {
-            out.extend_from_slice(br"\t");
+    loop {
+        let mut end =
+            text.copy_plain_start(Special { byte: b'"', above: b'~', ..Special::DEFAULT }, out);
+        if let rest @ [first, ..] = &text.bytes()[end..]
+            && *first != JOIN
+        {
+            let field = &rest[..memchr::memchr(JOIN, rest).unwrap_or(rest.len())];
+            write_field(field, joined, write_byte, out);
+            end += field.len();
         }
-        if !field.copy_plain(Special { byte: b'"', above: b'~', ..Special::DEFAULT }, out) {
-            write_field(field.bytes(), joined, write_byte, out);
+        if end == text.len() {
+            return out.push(b'"');
         }
+        out.extend_from_slice(br"\t");
+        text = text.slice(end + 1, text.len());
     }
-    out.push(b'"');
 }
 
 /// Appends what such a string holds, for formats that have strings of their own.
@@ -29,6 +37,7 @@ pub fn write_content(text: Padded, out: &mut Vec<u8>) {
     }
 }
 
+#[inline(never)]
 fn write_field(
     field: &[u8],
     joined: bool,

@@ -170,9 +170,12 @@ impl<'a> Padded<'a> {
     /// length, and little is read past the end: each line of memory is a likely cache miss.
     #[inline(always)]
     pub fn matches(self, simd: impl Simd, other: Self) -> bool {
-        let last = self.len.saturating_sub(HALF);
-        match (self.window(last), other.window(last), self.window(0), other.window(0)) {
-            (Some(our_end), Some(their_end), Some(ours), Some(theirs)) if last <= HALF => {
+        let span = self.len.max(HALF);
+        let ends = |text: Self| {
+            text.onward.get(..span).and_then(|it| it.first_chunk().zip(it.last_chunk()))
+        };
+        match (ends(self), ends(other)) {
+            (Some((ours, our_end)), Some((theirs, their_end))) if span <= STRIDE => {
                 let differing = u8x32::load_array_ref(simd, ours)
                     .simd_ne(u8x32::load_array_ref(simd, theirs))
                     | u8x32::load_array_ref(simd, our_end)
@@ -187,18 +190,30 @@ impl<'a> Padded<'a> {
     /// Appends the bytes, unless one is special or the buffer ends too soon to tell.
     #[inline(always)]
     pub fn copy_plain(self, special: Special, out: &mut Vec<u8>) -> bool {
+        let start = out.len();
         // For a short text, a call to wider vectors would cost more than it saves.
-        if self.len <= 16 {
-            dispatch!(Level::baseline(), simd => self.copy_windows::<_, u8x16<_>, 16>(simd, special, out))
+        let copied = if self.len <= HALF {
+            self.copy_plain_start(special, out)
         } else {
             Self::copy_long(self.onward, self.len, special, out)
+        };
+        if copied < self.len {
+            out.truncate(start);
         }
+        copied == self.len
+    }
+
+    /// Appends the bytes before the first special one, or fewer near the end of the buffer. Returns
+    /// their number.
+    #[inline(always)]
+    pub fn copy_plain_start(self, special: Special, out: &mut Vec<u8>) -> usize {
+        dispatch!(Level::baseline(), simd => self.copy_windows::<_, u8x16<_>, 16>(simd, special, out))
     }
 
     /// Takes the fields one by one: a whole `Padded` would be passed through memory, which slows
     /// even the callers that never come here.
     #[inline(never)]
-    fn copy_long(onward: &'a [u8], len: usize, special: Special, out: &mut Vec<u8>) -> bool {
+    fn copy_long(onward: &'a [u8], len: usize, special: Special, out: &mut Vec<u8>) -> usize {
         dispatch!(level(), simd => Self { onward, len }.copy_windows::<_, u8x64<_>, 64>(simd, special, out))
     }
 
@@ -208,26 +223,26 @@ impl<'a> Padded<'a> {
         simd: S,
         special: Special,
         out: &mut Vec<u8>,
-    ) -> bool {
-        let (start, mut offset, mut follows_one) = (out.len(), 0, 1);
-        while let Some(window) = self.window::<N>(offset) {
+    ) -> usize {
+        let (start, mut copied, mut follows_one) = (out.len(), 0, 1);
+        while let Some(window) = self.window::<N>(copied) {
             out.extend_from_slice(window);
             let bytes = V::from_slice(simd, window);
             let control = bytes.simd_lt(b' ') | bytes.simd_eq(b'\\') | bytes.simd_eq(0x7f);
             let alone = control | bytes.simd_eq(special.byte) | bytes.simd_gt(special.above);
             let ones = bytes.simd_eq(special.doubled).to_bitmask();
-            let first =
-                (alone.to_bitmask() | (ones & (ones << 1 | follows_one))).trailing_zeros() as usize;
-            if offset + first.min(N) >= self.len {
+            let stops = alone.to_bitmask() | (ones & (ones << 1 | follows_one));
+            let plain = N.min(stops.trailing_zeros() as usize);
+            (copied, follows_one) = (copied + plain, ones >> (N - 1));
+            if copied >= self.len {
                 out.truncate(start + self.len);
-                return true;
-            } else if first < N {
+                return self.len;
+            } else if plain < N {
                 break;
             }
-            (offset, follows_one) = (offset + N, ones >> (N - 1));
         }
-        out.truncate(start);
-        false
+        out.truncate(start + copied);
+        copied
     }
 }
 

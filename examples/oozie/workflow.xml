@@ -26,15 +26,13 @@
       <name-node>${nameNode}</name-node>
       <prepare><delete path="${output}"/></prepare>
       <streaming>
-        <mapper>./pathroll-mapper --job job.toml</mapper>
+        <mapper>./pathroll-mapper --job job.toml --sorted</mapper>
         <reducer>./pathroll-reducer --job job.toml</reducer>
       </streaming>
       <configuration>
         <property><name>pathroll.now</name><value>${empty wf:conf('now') ? timestamp() : wf:conf('now')}</value></property>
         <property><name>mapreduce.input.fileinputformat.inputdir</name><value>${input}</value></property>
         <property><name>mapreduce.output.fileoutputformat.outputdir</name><value>${output}</value></property>
-        <property><name>mapred.combiner.class</name><value>org.apache.hadoop.streaming.PipeCombiner</value></property>
-        <property><name>stream.combine.streamprocessor</name><value>./pathroll-reducer --job job.toml --partial</value></property>
         <property><name>mapreduce.job.name</name><value>pathroll rollup</value></property>
         <property><name>pathroll.error.dir</name><value>${output}/_errors</value></property>
         <property><name>mapreduce.input.fileinputformat.input.dir.recursive</name><value>true</value></property>

@@ -160,7 +160,7 @@ def charges(source: Input) -> Iterator[pl.DataFrame]:
 
 def members(source: Input) -> Iterator[pl.DataFrame]:
     """Records with the id of a node, and beside them the tree of those ids."""
-    nodes = pl.DataFrame({"path": source.tree(source.records // 5)}).with_row_index("id", 1)
+    nodes = pl.DataFrame({"path": source.tree(min(source.records // 5, 1_000_000))}).with_row_index("id", 1)
     parts = PATH.str.extract_groups("(?<above>.*)/(?<name>.*)").struct.unnest()
     tree = nodes.with_columns(parts).join(nodes.rename({"id": "parent", "path": "above"}), "above", "left")
     tree.select(ID, pl.col("parent").fill_null(0), "name").write_csv("tree.csv")

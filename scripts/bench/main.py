@@ -3,13 +3,16 @@
 import argparse
 
 from cases import CASES, Case
+from doors import doors
 from hadoop import hadoop
 from inputs import Input
 from local import engines, parts, release
 from scaling import growth, large, lists, threads
 from spark import spark
 
-BENCHMARKS = {run.__name__: run for run in (engines, threads, growth, large, lists, parts, release, hadoop, spark)}
+BENCHMARKS = {
+    run.__name__: run for run in (engines, threads, growth, large, lists, parts, release, hadoop, spark, doors)
+}
 
 
 def main() -> None:

@@ -15,5 +15,5 @@ command=("$work/venv/bin/python" -B "$here/main.py" "$@")
 mkdir -p "$work/data"
 cd "$work/data"
 [[ ${1:-} != spark ]] || export RIG_DAEMONS=none
-[[ ${1:-} != @(hadoop|spark) ]] || exec "$here/../../tests/rig/with-cluster.sh" "${command[@]}"
+[[ ${1:-} != @(hadoop|spark|doors) ]] || exec "$here/../../tests/rig/with-cluster.sh" "${command[@]}"
 LC_ALL=C exec "${command[@]}"

@@ -1,8 +1,6 @@
 # shellcheck shell=bash
 # What the sessions on the cluster share.
 
-export HADOOP_CLIENT_OPTS=${HADOOP_CLIENT_OPTS:--XX:TieredStopAtLevel=1}
-
 # Runs a command with its messages in the file `log`, and shows their end if it fails.
 quietly() { "$@" >log 2>&1 || { tail -n 30 log && return 1; }; }
 

@@ -42,6 +42,9 @@ fn main() -> ExitCode {
     drop(Scratch::default());
     let mut rig = Command::new(checkout().join("tests/rig/with-cluster.sh"));
     rig.args(["env", &format!("BASH_ENV={}/helpers.sh", folder.display())]).args(env::args_os());
-    let passed = rig.env("RIG_MEMORY", "8192").status().unwrap().success();
+    // No JVM here lives long enough to gain from its optimizing compiler.
+    rig.env("RIG_MEMORY", "8192")
+        .env("RIG_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+    let passed = rig.status().unwrap().success();
     if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -80,6 +80,39 @@ fn each_group_has_the_rows_of_a_naive_sort() {
     });
 }
 
+/// So many groups have their entries gathered, and the busy ones fill their arena several times.
+#[test]
+fn many_groups_and_a_few_busy_ones_have_the_rows_of_a_naive_sort() {
+    for_seeds(6, |rng| {
+        let (top, sign) = (pick(rng, &[1, 3, 500]), pick(rng, &[1, -1]));
+        let mut record = |_| {
+            let group = if rng.bool() { rng.u32(..30_000) } else { rng.u32(..3) };
+            let score = rng.i64(..) >> pick(rng, &[24, 40, 52, 60]);
+            (format!("g{group}"), score, "x".repeat(rng.usize(1..60)))
+        };
+        let mut records: Vec<_> = (0..250_000).map(&mut record).collect();
+        let lines: String = records
+            .iter()
+            .map(|(group, score, name)| format!("{group},{score},{name}\n"))
+            .collect();
+
+        records
+            .sort_by_cached_key(|(group, score, name)| (group.clone(), sign * score, name.clone()));
+        let best =
+            records.chunk_by(|a, b| a.0 == b.0).flat_map(|group| group.iter().take(top).zip(0..));
+        let rows: String = best
+            .map(|((group, score, name), at)| format!("{group}\t{at}\t{score}\t{name}\n"))
+            .collect();
+
+        let mut options =
+            vec!["rank".to_owned(), format!("--top={top}"), "--format=rows".to_owned()];
+        options.push(format!("--threads={}", pick(rng, &[1, 2, 4])));
+        options.push(format!("--memory={}", pick(rng, &["16M", "1G"])));
+        options.extend((sign > 0).then(|| "--ascending".to_owned()));
+        assert_rows(&local(&options, lines.as_bytes()).ok(), rows.as_bytes(), &options);
+    });
+}
+
 #[test]
 fn only_the_top_rows_cross_the_shuffle() {
     let records: String = (0..10_000).map(|score| format!("g,{score},row\n")).collect();

@@ -2,7 +2,7 @@
 # Stands in for the start scripts that Maven artifacts lack, under the name that it is called by.
 set -euo pipefail
 classes="$HADOOP_HOME/etc:$RIG/classes:$JARS/hadoop/*"
-read -ra options <<<"${HADOOP_CLIENT_OPTS:-}"
+read -ra options <<<"${RIG_JAVA_OPTIONS:-} ${HADOOP_CLIENT_OPTS:-}"
 for package in java.lang java.lang.reflect java.nio sun.nio.ch jdk.internal.misc; do
   options+=("--add-opens=java.base/$package=ALL-UNNAMED")
 done

@@ -4,7 +4,7 @@
 # Both live in namespaces of their own. The network there has only loopback, and when the command
 # or this script ends, the kernel ends every daemon. The command finds hadoop, hdfs, pig, oozie,
 # hbase, spark-submit and spark-sql on PATH, and a scratch folder in RIG. With RIG_DAEMONS=none, HDFS
-# and YARN do not start.
+# and YARN do not start. RIG_JAVA_OPTIONS go to the daemons, the clients and the tasks.
 set -euo pipefail
 here=$(dirname -- "$(readlink -f -- "$0")")
 

@@ -20,8 +20,8 @@ static BINARIES: LazyLock<PathBuf> = LazyLock::new(|| {
         let built = run(&mut Command::new(checkout().join("scripts/build.sh")), b"").ok();
         return built.trim_end().to_path().unwrap().to_owned();
     }
-    let build =
-        "build --quiet --target-dir target -p pathroll -p pathroll-mapper -p pathroll-reducer";
+    // With the tests, so that the libraries have the features that they are built with already.
+    let build = "build --quiet --target-dir target --workspace --bins --tests";
     run(Command::new("cargo").args(build.split(' ')).current_dir(checkout()), b"").ok();
     checkout().join("target/debug")
 });

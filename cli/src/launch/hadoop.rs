@@ -22,7 +22,7 @@ use super::preflight::{self, Cleared, Destination, refuse_existing};
 use super::replacement::{MARK_SUCCESS, Replacement};
 use super::shipment::Shipment;
 use super::survey::volume;
-use super::tasks::{self, ClusterFlags, ERRORS, INPUT_FORMAT, Volume};
+use super::tasks::{self, ClusterFlags, Commands, ERRORS, INPUT_FORMAT, Volume};
 
 const ABOUT: &str = "\
 Runs a job on Hadoop Streaming. It checks the options and the first lines before it submits.
@@ -205,13 +205,11 @@ fn streaming_arguments(
     }
     cluster.input.iter().for_each(|input| push("-input", &protect_commas(input)));
     push("-output", output);
-    let (mapper, reducing) =
+    let Commands { mapper, combiner, reducer } =
         tasks::commands(job, &arguments::inline(&tasks::for_tasks(job)?.settings.to_string()));
     push("-mapper", &mapper);
-    if let Some([combiner, reducer]) = reducing {
-        push("-combiner", &combiner);
-        push("-reducer", &reducer);
-    }
+    combiner.inspect(|combiner| push("-combiner", combiner));
+    reducer.inspect(|reducer| push("-reducer", reducer));
     Ok(arguments)
 }
 

@@ -178,11 +178,13 @@ fn action(job: &JobOptions, cluster: &ClusterFlags) -> Result<String> {
         partial_escape(text.replace("${", "${'$'}{").replace("#{", "${'#'}{"))
             .replace(OUTPUT, "${output}")
     };
-    let (mapper, reducing) = tasks::commands(job, JOB_FILE);
+    let tasks::Commands { mapper, combiner, reducer } = tasks::commands(job, JOB_FILE);
     let mut properties = cluster.properties(job, None, &format!("{OUTPUT}/{ERRORS}"))?;
     let mut xml = format!("      <streaming>\n        <mapper>{mapper}</mapper>\n");
-    if let Some([combiner, reducer]) = reducing {
+    if let Some(reducer) = reducer {
         writeln!(xml, "        <reducer>{reducer}</reducer>")?;
+    }
+    if let Some(combiner) = combiner {
         let class = (
             "mapred.combiner.class".to_owned(),
             "org.apache.hadoop.streaming.PipeCombiner".to_owned(),

@@ -175,11 +175,26 @@ impl ClusterFlags {
     }
 }
 
-/// The commands of mapper, combiner and reducer, for a job that tasks read from `source`.
-pub fn commands(job: &JobOptions, source: &str) -> (String, Option<[String; 2]>) {
-    let reducing =
-        [format!("./{REDUCER} --job {source} --partial"), format!("./{REDUCER} --job {source}")];
-    (format!("./{MAPPER} --job {source}"), (job.kind != JobKind::Expand).then_some(reducing))
+/// What Hadoop runs.
+pub struct Commands {
+    pub mapper: String,
+    pub combiner: Option<String>,
+    pub reducer: Option<String>,
+}
+
+/// The commands of a job that tasks read from `source`.
+///
+/// A mapper merges its own spills several times as fast as Hadoop can through a combiner. It then
+/// writes each key once, which leaves a combiner nothing to do.
+pub fn commands(job: &JobOptions, source: &str) -> Commands {
+    let [mapper, reducer] = [MAPPER, REDUCER].map(|program| format!("./{program} --job {source}"));
+    if job.kind == JobKind::Expand {
+        Commands { mapper, combiner: None, reducer: None }
+    } else if job.settings.is_on("no-combine") {
+        Commands { mapper, combiner: Some(format!("{reducer} --partial")), reducer: Some(reducer) }
+    } else {
+        Commands { mapper: format!("{mapper} --sorted"), combiner: None, reducer: Some(reducer) }
+    }
 }
 
 /// Whether the output is one that `view` reads, and so should hold a copy of its job.

@@ -16,8 +16,8 @@ use crate::temp_file::TempFile;
 /// So many states are loaded at once, in a loop of its own, so that the cache misses overlap.
 const AT_ONCE: usize = 256;
 
-/// So many bytes of states stay in the cache.
-const CACHED: usize = 1 << 20;
+/// So many bytes of states stay in the cache, beside the input and the keys.
+const CACHED: usize = 64 << 10;
 
 /// In place of the slot of a record that is not to be added.
 pub const NO_SLOT: u32 = u32::MAX - 1;
@@ -37,6 +37,8 @@ pub trait StateColumn: Any + Send + Sync {
     fn drop_first(&mut self, slots: usize);
     /// Adds each record's value to its slot, unless that is [`NO_SLOT`] or above.
     fn add(&mut self, slots: &[u32], values: &Values, growth: &mut Vec<Growth>);
+    /// For each slot, the first eight bytes of the last text that may yet count there, as a number.
+    fn bars(&self, slots: &[u32]) -> Vec<u64>;
     /// Merges `(into, from)` pairs of slots, from another column of the same measure.
     fn merge(&mut self, other: &dyn StateColumn, pairs: &[(u32, u32)]);
     /// Merges `(into, from)` pairs of slots within this column, in order.
@@ -164,6 +166,10 @@ impl<M: Measure> StateColumn for States<M> {
             self.heap = self.heap.wrapping_add_signed(grown);
             self.largest_heap = self.largest_heap.max(M::heap(&self.states[slot as usize]));
         }
+    }
+
+    fn bars(&self, slots: &[u32]) -> Vec<u64> {
+        slots.iter().map(|&slot| self.states.get(slot as usize).map_or(u64::MAX, M::bar)).collect()
     }
 
     fn merge(&mut self, other: &dyn StateColumn, pairs: &[(u32, u32)]) {

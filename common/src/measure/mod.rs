@@ -6,6 +6,7 @@ mod cell;
 mod column;
 mod kind;
 mod long_list;
+pub mod score;
 mod state;
 #[cfg(test)]
 mod tests;

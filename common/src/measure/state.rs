@@ -32,6 +32,11 @@ pub(super) trait Measure: Clone + Send + Sync + 'static {
     /// The answer, as it stands in a result.
     fn answer(&self, state: &Self::State) -> Cell;
 
+    /// No text counts whose first eight bytes, as a number, are above this.
+    fn bar(_state: &Self::State) -> u64 {
+        u64::MAX
+    }
+
     /// Starts to load what `add` will touch outside the state.
     fn prefetch(_state: &Self::State) {}
 

@@ -11,10 +11,9 @@ use super::kind::{Answer, Argument, MeasureKind};
 use super::long_list::{ListRules, LongList, start_of};
 use super::state::{CellWriter, Measure};
 use super::values::Values;
-use crate::decimal::Decimal;
 use crate::error::Result;
 use crate::escape::ITEM_END;
-use crate::simd::{Padded, prefetch_item};
+use crate::simd::{HALF, Padded, prefetch_item};
 
 /// Precedes an entry's value. It sorts below all else in an entry, so a shorter row comes first.
 pub const VALUE_START: u8 = 0x1d;
@@ -34,31 +33,6 @@ pub static TOP: MeasureKind = MeasureKind {
         }))
     },
 };
-
-/// Appends text that sorts as the number does, or the other way round, and ends by itself:
-/// a class, the power of ten in two digits of base 64, the digits, and a terminator.
-#[inline]
-pub fn write_score(score: &Decimal, ascending: bool, out: &mut Vec<u8>) {
-    score.with_digits(|negative, digits| {
-        let Some(last) = digits.iter().rposition(|&digit| digit != b'0') else {
-            return out.push(b'1');
-        };
-        let power = (2048 + digits.len() - score.places() as usize) as u16;
-        let largest_first = negative == ascending;
-        let power = if largest_first { 4095 - power } else { power };
-        out.extend_from_slice(&[
-            if largest_first { b'0' } else { b'2' },
-            b'0' + (power >> 6) as u8,
-            b'0' + (power & 63) as u8,
-        ]);
-        if largest_first {
-            out.extend(digits[..=last].iter().map(|digit| b'0' + b'9' - digit));
-        } else {
-            out.extend_from_slice(&digits[..=last]);
-        }
-        out.push(if largest_first { b'~' } else { b'!' });
-    });
-}
 
 /// Holds how many rows to keep.
 #[derive(Clone)]
@@ -103,14 +77,10 @@ impl Measure for Top {
     #[inline]
     fn add(&self, best: &mut Best, values: &Values, record: usize) {
         let entry = values.texts.get(record);
-        if matches!(entry, [] | [.., ITEM_END]) {
+        let Some(&last) = entry.last() else { return };
+        if last == ITEM_END {
             self.add_list(best, entry, memchr::memchr_iter(ITEM_END, entry).count());
         } else if best.bar.is_none_or(|bar| start_of(entry) <= bar.get()) {
-            // Growing fourfold saves half of the moves, which are most of the work with many groups.
-            if best.entries.capacity() <= best.entries.len() + entry.len() {
-                let room = (3 * best.entries.len()).min((entry.len() + 2) * self.0.min(16));
-                best.entries.reserve(room.max(entry.len() + 1));
-            }
             best.entries.extend_from_slice(entry);
             best.entries.push(ITEM_END);
             best.count += 1;
@@ -163,7 +133,12 @@ impl Measure for Top {
 
     /// The entries as they are: [`values`] takes them apart for the chosen format.
     fn answer(&self, best: &Best) -> Cell {
-        Cell::Text(best.entries[..].into())
+        // The padding keeps the last values on the fast way.
+        Cell::Text([&best.entries[..], &[0; HALF]].concat().into())
+    }
+
+    fn bar(best: &Best) -> u64 {
+        best.bar.map_or(u64::MAX, u64::from)
     }
 
     fn prefetch(best: &Best) {

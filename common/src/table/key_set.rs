@@ -90,23 +90,19 @@ impl Entries {
 pub struct KeyHasher(RandomState);
 
 impl KeyHasher {
-    /// Reads 64 bytes at a time, the last ones twice if need be, since a branch on the length
+    /// Reads a key of the usual length as four parts that may overlap, since a branch on the length
     /// would be mispredicted for most keys.
     #[inline(always)]
     pub fn hash(&self, key: &[u8]) -> u32 {
         let mut hasher = self.0.build_hasher();
-        match key.len().checked_sub(16) {
-            None => hasher.write(key),
-            Some(last) => {
-                for start in (0..key.len()).step_by(64) {
-                    for offset in [0, 16, 32, 48] {
-                        let bytes =
-                            key[last.min(start + offset)..].first_chunk().unwrap_or(&[0; 16]);
-                        hasher.write_u128(u128::from_le_bytes(*bytes));
-                    }
-                }
-                hasher.write_usize(last);
+        if let len @ 16..=64 = key.len() {
+            for offset in [0, 16, 32, 48] {
+                let bytes = key[offset.min(len - 16)..].first_chunk().unwrap_or(&[0; 16]);
+                hasher.write_u128(u128::from_le_bytes(*bytes));
             }
+            hasher.write_usize(len);
+        } else {
+            hasher.write(key);
         }
         (hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32 | 1
     }
@@ -228,7 +224,7 @@ impl KeySet {
                 *offset = self.search(hash, |_| true);
             }
             offsets.iter().for_each(|&offset| self.entries.prefetch(offset));
-            for &offset in offsets.iter().filter(|&&offset| offset != 0) {
+            for &offset in offsets.iter().filter(|&&offset| offset != 0 && !prefixes.is_empty()) {
                 let Prefix { start, len } = self.entries.get(offset).prefix;
                 prefetch(prefixes, start as usize);
                 prefetch(prefixes, start as usize + HALF.max(len as usize) - 1);

@@ -12,6 +12,7 @@
 mod backlog;
 mod collector;
 mod forecast;
+mod gathered;
 mod index;
 mod intake;
 mod key_set;

@@ -34,8 +34,7 @@ pub struct SealedTable {
 impl SealedTable {
     /// Nodes with the keys `omitted` get no rows, and nothing passes up through them.
     pub fn new(mut table: Table, omitted: &[&[u8]]) -> Self {
-        table.tree.link_folders(0);
-        table.make_room();
+        table.complete();
         let mut omitted: Vec<_> = omitted.iter().filter_map(|key| table.tree.find(key)).collect();
         omitted.sort_unstable();
         omitted.dedup();

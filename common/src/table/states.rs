@@ -2,14 +2,19 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::gathered::{Gathered, Lists};
 use super::tree::{BATCH, KeyTree, UNKNOWN};
 use crate::budget::list_size;
 use crate::error::Result;
+use crate::escape::ITEM_END;
 use crate::line::Schema;
 use crate::measure::{Growth, NO_SLOT, StateColumn, Values};
 use crate::path::{MAX_LEVELS, PathRules};
 use crate::rows::Rows;
 use crate::simd::Padded;
+
+/// A ranking of more groups than this gathers its entries.
+const FEW_GROUPS: usize = 8 << 10;
 
 /// Keys with their states.
 pub struct Table<'a> {
@@ -23,6 +28,8 @@ pub struct Table<'a> {
     /// For each measure, the heap that descendants would take if no two values were alike.
     inherited: Vec<usize>,
     growth: Vec<Growth>,
+    /// In a ranking, entries that the states have yet to get.
+    gathered: Gathered,
     /// The most that the table should gain before its owner has looked at it.
     step: usize,
     /// About what a new folder takes.
@@ -45,6 +52,7 @@ impl<'a> Table<'a> {
             hierarchy: paths.is_some(),
             inherited: vec![0; schema.measures.len()],
             growth: Vec::new(),
+            gathered: Gathered::default(),
             step,
             unlinked_weight: 0,
             serial: TABLES.fetch_add(1, Ordering::Relaxed),
@@ -57,7 +65,7 @@ impl<'a> Table<'a> {
     }
 
     /// Gives new nodes their states.
-    pub(super) fn make_room(&mut self) {
+    fn make_room(&mut self) {
         let slots = self.tree.nodes.len() * self.slots;
         self.columns.iter_mut().for_each(|column| column.resize(slots));
     }
@@ -65,6 +73,12 @@ impl<'a> Table<'a> {
     /// Sets the ids of most keys that the table has, which spares the caller from copying those.
     pub fn recognize(&self, keys: &[Padded], ids: &mut [u32]) {
         self.tree.recognize(keys, ids);
+    }
+
+    /// For each id in a ranking, the start of the worst entry that is kept. That spares the caller
+    /// from writing entries that have no chance.
+    pub fn bars(&self, ids: &[u32]) -> Vec<u64> {
+        self.columns[0].bars(ids)
     }
 
     /// Adds a batch of records: the id of each, the keys of those whose id is [`UNKNOWN`], and the
@@ -127,6 +141,12 @@ impl<'a> Table<'a> {
     }
 
     fn add_values(&mut self, ids: &[u32], values: &[Values]) {
+        let groups = self.tree.nodes.len();
+        // Only a ranking has no hierarchy. The entries of a bag come as a list already.
+        if !self.hierarchy && groups > FEW_GROUPS && !values[0].texts.holds(ITEM_END) {
+            let add = |(ids, lists): Lists| self.columns[0].add(&ids, &lists, &mut Vec::new());
+            return self.gathered.add(ids, &values[0].texts, groups, add);
+        }
         for ((column, values), inherited) in
             self.columns.iter_mut().zip(values).zip(&mut self.inherited)
         {
@@ -136,6 +156,14 @@ impl<'a> Table<'a> {
                     inherited.saturating_add_signed(bytes * self.tree.depth(node) as isize);
             }
         }
+    }
+
+    /// Adds what has been put off: the last folders, and the gathered entries.
+    pub(super) fn complete(&mut self) {
+        self.tree.link_folders(0);
+        self.make_room();
+        let add = |(ids, lists): Lists| self.columns[0].add(&ids, &lists, &mut Vec::new());
+        std::mem::take(&mut self.gathered).finish(add);
     }
 
     /// Adds a child that gets no row, and returns its id.
@@ -171,6 +199,6 @@ impl<'a> Table<'a> {
             let in_root = if self.hierarchy { heap.min(max_heap) } else { 0 };
             to_compact = in_root.max(2 * column.largest_heap()).max(to_compact);
         }
-        self.tree.memory(4 * BATCH) + states + to_compact
+        self.tree.memory(4 * BATCH) + states + self.gathered.memory() + to_compact
     }
 }

@@ -1,7 +1,5 @@
 //! Pig's text for a bag of tuples: `{(a,b),(c,d)}`. It has no quotes and no escapes.
 
-use std::ops::Range;
-
 use pathroll_common::simd::Padded;
 
 /// A bag whose fields may be tuples, bags or maps themselves.
@@ -23,30 +21,31 @@ impl<'a> Bag<'a> {
         Some(Self { text, outline: if is_flat { None } else { outline(bytes) } })
     }
 
-    fn outline(&self) -> Padded<'_> {
-        self.outline.as_deref().map_or(self.text, Padded::from)
-    }
-
-    /// The place of each tuple, without its brackets.
-    pub fn tuples(&self) -> impl Iterator<Item = Range<usize>> {
-        let outline = self.outline();
-        let between =
-            outline.places_of(*b")").filter(move |&at| outline.bytes()[at..].starts_with(b"),("));
-        let (ends, mut start) =
-            (between.chain(outline.len().checked_sub(2).filter(|&end| end > 0)), 2);
-        ends.map(move |end| std::mem::replace(&mut start, end + 3)..end)
-    }
-
-    /// The fields of a tuple. The last of `most` takes all that is left.
-    pub fn fields(
+    /// Calls `take` on each tuple, without its brackets, and on its fields. The last of `most`
+    /// takes all that is left.
+    #[inline(always)]
+    pub fn each_tuple<E>(
         &self,
-        Range { mut start, end }: Range<usize>,
         most: usize,
-    ) -> impl Iterator<Item = Padded<'a>> {
-        self.outline().slice(start, end).split(b',', most).map(move |field| {
-            start += field.len() + 1;
-            self.text.slice(start - field.len() - 1, start - 1)
-        })
+        mut take: impl FnMut(&[u8], &[Padded<'a>]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let outline = self.outline.as_deref().map_or(self.text, Padded::from);
+        let closing @ 2.. = outline.len().saturating_sub(1) else {
+            return Ok(());
+        };
+        let (mut fields, mut tuple_start, mut field_start) = (Vec::with_capacity(8), 2, 2);
+        for at in outline.places_of(*b",").chain([closing]) {
+            if at == closing || outline.bytes()[at - 1..].starts_with(b"),(") {
+                fields.push(self.text.slice(field_start, at - 1));
+                take(&self.text.bytes()[tuple_start..at - 1], &fields)?;
+                fields.clear();
+                (tuple_start, field_start) = (at + 2, at + 2);
+            } else if fields.len() + 1 < most {
+                fields.push(self.text.slice(field_start, at));
+                field_start = at + 1;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -42,8 +42,7 @@ pub struct Extracted {
     pub values: Vec<Values>,
     /// The records of the batch that these are.
     pub wanted: Vec<usize>,
-    /// The records of all batches so far, those that were kept, and those that a look-up lacks.
-    counts: [usize; 3],
+    counts: Counts,
     memos: Memos,
     scratch: KeyScratch,
     known: KnownIds,
@@ -52,10 +51,18 @@ pub struct Extracted {
     has_escapes: bool,
 }
 
+/// The records of all batches so far, those that were kept, and those that a look-up lacks.
+#[derive(Default)]
+struct Counts {
+    records: usize,
+    kept: usize,
+    unmatched: usize,
+}
+
 impl Extracted {
     /// Adds what it has counted to the job's counters.
     pub fn report(&mut self, counters: &Counters) {
-        let [records, kept, unmatched] = std::mem::take(&mut self.counts);
+        let Counts { records, kept, unmatched } = std::mem::take(&mut self.counts);
         counters.records.add(records);
         counters.kept.add(kept);
         counters.unmatched.add(unmatched);
@@ -106,8 +113,9 @@ impl<'a> Extractor<'a> {
         let outcome = self.extract_wanted(&batch, table, out);
         out.memos = memos;
         outcome?;
-        let counts = [records.len(), out.wanted.len(), unmatched];
-        out.counts.iter_mut().zip(counts).for_each(|(all, more)| *all += more);
+        out.counts.records += records.len();
+        out.counts.kept += out.wanted.len();
+        out.counts.unmatched += unmatched;
         Ok(())
     }
 
@@ -132,7 +140,8 @@ impl<'a> Extractor<'a> {
         out.values.resize_with(self.operands.len(), Values::default);
         self.operands.iter().zip(&mut out.values).try_for_each(|(operand, values)| {
             values.clear();
-            operand.read(batch, &out.wanted, values)
+            let bars = || table.map_or(Vec::new(), |table| table.bars(&out.ids));
+            operand.read(batch, &out.wanted, bars, values)
         })
     }
 

@@ -41,12 +41,13 @@ impl Operand<'_> {
         })
     }
 
-    /// Puts the values of some records into an empty list.
+    /// Puts the values of some records into an empty list. A ranking asks for their `bars`.
     #[inline(never)]
     pub fn read(
         &self,
         batch: &dyn Batch,
         wanted: &[usize],
+        bars: impl FnOnce() -> Vec<u64>,
         values: &mut Values,
     ) -> Result<(), Fault> {
         match self {
@@ -69,7 +70,7 @@ impl Operand<'_> {
                     Ok(())
                 })
             }
-            Self::Ranked(entries) => entries.write(batch, wanted, &mut values.texts),
+            Self::Ranked(entries) => entries.write(batch, wanted, bars, &mut values.texts),
         }
     }
 }

@@ -5,7 +5,8 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{ITEM_END, JOIN, quote};
 use pathroll_common::measure::MAX_TEXT;
-use pathroll_common::measure::top::{VALUE_START, write_score};
+use pathroll_common::measure::score::{write_score, write_score_within};
+use pathroll_common::measure::top::VALUE_START;
 use pathroll_common::plan::{ColumnName, Rank, RankedRows, TupleFields};
 use pathroll_common::simd::Padded;
 use pathroll_common::strings::Strings;
@@ -76,15 +77,17 @@ impl<'a> RankedEntries<'a> {
         Ok(Self { columns, rows, ascending: rank.ascending, tie_fields, value_fields })
     }
 
-    /// Adds one string to `entries` for each record: its entry, or the list of its bag's.
+    /// Adds one string to `entries` for each record: its entry, or the list of its bag's. That of
+    /// a record whose score misses its group's bar may be empty.
     pub fn write(
         &self,
         batch: &dyn Batch,
         wanted: &[usize],
+        bars: impl FnOnce() -> Vec<u64>,
         entries: &mut Strings,
     ) -> Result<(), Fault> {
         match &self.rows {
-            Rows::Records { by } => self.write_records(batch, wanted, *by, entries),
+            Rows::Records { by } => self.write_records(batch, wanted, *by, &bars(), entries),
             Rows::Bag { column, by } => {
                 batch.texts(*column, wanted)?.into_iter().try_for_each(|bag| {
                     self.write_bag(bag, by.as_ref(), entries.open())?;
@@ -100,6 +103,7 @@ impl<'a> RankedEntries<'a> {
         batch: &dyn Batch,
         wanted: &[usize],
         by: usize,
+        bars: &[u64],
         entries: &mut Strings,
     ) -> Result<(), Fault> {
         let mut scores = Vec::new();
@@ -108,13 +112,18 @@ impl<'a> RankedEntries<'a> {
             fields.iter().map(|&field| batch.texts(field, wanted)).collect::<Result<Vec<_>, _>>()
         };
         let (ties, values) = (texts(&self.tie_fields)?, texts(&self.value_fields)?);
+        // A row that may be too long has to fail whether or not it is among the best.
+        let longest = |texts: &Vec<Padded>| texts.iter().map(|it| it.len() + 1).max().unwrap_or(0);
+        let are_short = ties.iter().chain(&values).map(longest).sum::<usize>() < MAX_TEXT / 4;
         for (at, score) in scores.iter().enumerate() {
-            self.write_score(score.as_ref(), by, entries.open())?;
-            self.write_fields(
-                ties.iter().map(|it| it[at]),
-                values.iter().map(|it| it[at]),
-                entries.open(),
-            )?;
+            let bar = bars.get(at).copied().filter(|_| are_short).unwrap_or(u64::MAX);
+            if self.write_score(bar, score.as_ref(), by, entries.open())? {
+                self.write_fields(
+                    ties.iter().map(|it| it[at]),
+                    values.iter().map(|it| it[at]),
+                    entries.open(),
+                )?;
+            }
             entries.close();
         }
         Ok(())
@@ -128,29 +137,22 @@ impl<'a> RankedEntries<'a> {
     ) -> Result<(), Fault> {
         let no_bag =
             || Fault::bad(format!("{} is no bag such as {{(a,b),(c,d)}}", quote(bag.bytes())));
-        let mut fields = Vec::new();
-        let parsed = Bag::new(bag).ok_or_else(no_bag)?;
-        for (tuple, position) in parsed.tuples().zip(0..) {
-            let (width, most) = match self.columns.tuple_fields {
-                Some(TupleFields::Exactly(width)) => (width, width + 1),
-                Some(TupleFields::Greedy(width)) => (width, width),
-                None => return Err(Fault::doubt(
-                    "the first lines hold no tuple; give its number of fields with --tuple-fields"
-                        .to_owned(),
-                )),
-            };
-            fields.clear();
-            fields.extend(parsed.fields(tuple.clone(), most));
-            if fields.len() != width {
-                return Err(Fault::bad(format!(
-                    "the tuple {} does not have {width} fields; Pig does not escape commas, but with --tuple-fields the last field may hold them",
-                    quote(&bag.bytes()[tuple])
-                )));
+        let (width, most) = match self.columns.tuple_fields {
+            Some(TupleFields::Exactly(width)) => (Some(width), width + 1),
+            Some(TupleFields::Greedy(width)) => (Some(width), width),
+            None => (None, 1),
+        };
+        let mut position = 0;
+        Bag::new(bag).ok_or_else(no_bag)?.each_tuple(most, |tuple, fields| {
+            if Some(fields.len()) != width {
+                return Err(misfit(tuple, width));
             }
             match by {
                 None => write_score(&Decimal::from(position), true, out),
                 Some(by) => {
-                    by.read(fields[by.index], |score| self.write_score(score, by.index, out))??
+                    by.read(fields[by.index], |score| {
+                        self.write_score(u64::MAX, score, by.index, out)
+                    })??;
                 }
             }
             let field = |&index: &usize| fields[index];
@@ -160,25 +162,26 @@ impl<'a> RankedEntries<'a> {
                 out,
             )?;
             out.push(ITEM_END);
-        }
-        Ok(())
+            position += 1;
+            Ok(())
+        })
     }
 
     #[inline(always)]
     fn write_score(
         &self,
+        bar: u64,
         score: Option<&Decimal>,
         by: usize,
         out: &mut Vec<u8>,
-    ) -> Result<(), Fault> {
+    ) -> Result<bool, Fault> {
         let missing = || {
             Fault::bad(format!(
                 "{} has no number to rank by; choose the column with --by",
                 label(by)
             ))
         };
-        write_score(score.ok_or_else(missing)?, self.ascending, out);
-        Ok(())
+        Ok(write_score_within(bar, score.ok_or_else(missing)?, self.ascending, out))
     }
 
     /// What follows an entry's score.
@@ -212,5 +215,20 @@ impl<'a> RankedEntries<'a> {
             write_text(field, self.columns.are_escaped, out)?;
         }
         Ok(())
+    }
+}
+
+/// The fault of a tuple that does not have the job's number of fields, if that is known.
+#[cold]
+fn misfit(tuple: &[u8], width: Option<usize>) -> Fault {
+    match width {
+        Some(width) => Fault::bad(format!(
+            "the tuple {} does not have {width} fields; Pig does not escape commas, but with --tuple-fields the last field may hold them",
+            quote(tuple)
+        )),
+        None => Fault::doubt(
+            "the first lines hold no tuple; give its number of fields with --tuple-fields"
+                .to_owned(),
+        ),
     }
 }

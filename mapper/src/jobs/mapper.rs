@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use pathroll_common::budget::Budget;
+use pathroll_common::budget::{self, Budget};
 use pathroll_common::context::Context;
 use pathroll_common::error::Result;
 use pathroll_common::input::{Input, files};
@@ -195,7 +195,7 @@ impl<'a> Mapper<'a> {
     fn collect(&self, overflow: Overflow, sink: &dyn Sink) -> Result<()> {
         let (schema, plan, context) = (self.schema()?, &*self.resolved, self.context);
         let memory =
-            context.memory - side_files::memory(plan, context.threads).min(context.memory / 2);
+            budget::beside_side_files(context.memory, side_files::memory(plan, context.threads));
         let budget = match (self.source(), self.inclusive()) {
             (Some(_), Some(_)) => Budget { memory: memory / 2, threads: 1 },
             (Some(source), None) => Budget { memory, threads: threads::count(source, context) },

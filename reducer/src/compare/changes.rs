@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pathroll_common::error::Result;
-use pathroll_common::measure::top::write_score;
+use pathroll_common::measure::score::write_score;
 use pathroll_common::result::{OLD, ResultKind, ResultRows, Shape, TOTAL, change};
 
 use crate::sorter::Sorter;

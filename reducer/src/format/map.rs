@@ -6,6 +6,7 @@ use pathroll_common::parallel::Spool;
 use pathroll_common::plan::Positions;
 use pathroll_common::result::ResultRows;
 use pathroll_common::simd::Padded;
+use pathroll_common::strings::Strings;
 use pathroll_common::{csv, json};
 
 /// The ranked rows of one group that are in its cell.
@@ -56,13 +57,21 @@ pub struct PositionMap {
     positions: Positions,
     /// A key up to its number: a quote and the prefix.
     key_start: Vec<u8>,
+    /// What stands before each of the first values, which is the same for all groups.
+    first_keys: Strings,
 }
 
 impl PositionMap {
     pub fn new(positions: &Positions) -> Self {
         let mut key_start = json::member(&positions.prefix);
         key_start.truncate(key_start.len() - b"\":".len());
-        Self { positions: positions.clone(), key_start }
+        let (positions, mut first_keys) = (positions.clone(), Strings::default());
+        let map = Self { positions, key_start, first_keys: Strings::default() };
+        for index in 0..100 {
+            map.write_key(index, first_keys.open());
+            first_keys.close();
+        }
+        Self { first_keys, ..map }
     }
 
     pub fn write(&self, group: (&ResultRows, usize), out: &mut Spool) -> Result<()> {
@@ -87,10 +96,18 @@ impl PositionMap {
 
     #[inline]
     fn write_member(&self, index: usize, value: Padded, out: &mut Vec<u8>) {
+        if index < self.first_keys.len() {
+            out.extend_from_slice(self.first_keys.get(index));
+        } else {
+            self.write_key(index, out);
+        }
+        json::write_string(value, true, out);
+    }
+
+    fn write_key(&self, index: usize, out: &mut Vec<u8>) {
         out.extend((index > 0).then_some(b','));
         out.extend_from_slice(&self.key_start);
         write_position(&self.positions, index, out);
         out.extend_from_slice(b"\":");
-        json::write_string(value, true, out);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use pathroll_common::error::Result;
 use pathroll_common::escape::hex;
 use pathroll_common::measure::Cell;
-use pathroll_common::measure::top::write_score;
+use pathroll_common::measure::score::write_score;
 use pathroll_common::parallel::lock;
 use pathroll_common::plan::Sort;
 use pathroll_common::result::{ResultRows, Shape};

@@ -37,6 +37,10 @@ public class Cluster {
     site.unset("yarn.is.minicluster");
     site.set("yarn.application.classpath", jars);
     site.set("mapreduce.application.classpath", jars);
+    String options = System.getenv().getOrDefault("RIG_JAVA_OPTIONS", "");
+    for (String name : new String[] {"yarn.app.mapreduce.am.admin-command-opts", "mapreduce.admin.map.child.java.opts", "mapreduce.admin.reduce.child.java.opts"}) {
+      if (!options.isEmpty()) site.set(name, options);
+    }
     for (String name : new String[] {"core", "hdfs", "yarn", "mapred"}) {
       try (OutputStream out = new FileOutputStream(folder + "/home/etc/" + name + "-site.xml")) {
         site.writeXml(out);

@@ -1,5 +1,7 @@
 //! Infers a layout step by step. Each step sees only what the earlier ones have found.
 
+use std::convert::Infallible;
+
 use pathroll_common::context::Split;
 use pathroll_common::error::Result;
 use pathroll_common::escape::quote;
@@ -269,10 +271,14 @@ impl Inference<'_> {
     fn tuple_fields(&self, records: &[Row], columns: &Columns) -> Result<Option<TupleFields>> {
         let Some((column, given)) = &self.needs.bag else { return Ok(None) };
         let bag = columns.index(column)?;
-        let bags = records.iter().filter_map(|row| Bag::new(row.cell(bag).into()));
-        let shortest = bags
-            .filter_map(|bag| bag.tuples().map(|tuple| bag.fields(tuple, usize::MAX).count()).min())
-            .min();
+        let mut widths = Vec::new();
+        for bag in records.iter().filter_map(|row| Bag::new(row.cell(bag).into())) {
+            let Ok(()) = bag.each_tuple(usize::MAX, |_, fields| {
+                widths.push(fields.len());
+                Ok::<_, Infallible>(())
+            });
+        }
+        let shortest = widths.into_iter().min();
         Ok(given.or(shortest.map(TupleFields::Exactly)))
     }
 }
