@@ -114,10 +114,10 @@ impl<'a> Padded<'a> {
         })
     }
 
-    /// The parts between one `byte` and the next. The last of the `most` parts has all the rest.
+    /// The parts between one `byte` and the next.
     #[inline(always)]
-    pub fn split(self, byte: u8, most: usize) -> impl Iterator<Item = Self> {
-        let ends = self.places_of([byte]).take(most - 1).chain([self.len]);
+    pub fn split(self, byte: u8) -> impl Iterator<Item = Self> {
+        let ends = self.places_of([byte]).chain([self.len]);
         let mut start = 0;
         ends.map(move |end| self.slice(std::mem::replace(&mut start, end + 1), end))
     }

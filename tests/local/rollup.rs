@@ -1,10 +1,11 @@
 //! The roll-up against the naive reference.
 
+use std::collections::BTreeMap;
 use std::slice;
 
 use bstr::ByteSlice;
 use fastrand::Rng;
-use pathroll_tests::random::{self, Dialect, for_seeds};
+use pathroll_tests::random::{self, Dialect, for_seeds, pick};
 use pathroll_tests::reference::{Job, MEASURES, Record};
 use pathroll_tests::{local, reducer, sorted};
 
@@ -134,5 +135,31 @@ fn expand_gives_each_prefix_of_each_record() {
         };
         let selves = columns(&local(&options, &expanded).ok(), [0, 1, 4]);
         assert_rows(&selves, &columns(&job.rollup(&records), [0, 3, 6]), &options);
+    });
+}
+
+/// Enough records for the threads to remember recent keys. These are about as long as a line of that
+/// memory, and many end in the byte that pads a shorter one.
+#[test]
+fn busy_paths_that_differ_only_at_their_ends_are_told_apart() {
+    for_seeds(8, |rng| {
+        let mut path = |_| {
+            let end: String = (0..rng.usize(..8)).map(|_| rng.char('8'..='=')).collect();
+            format!("/{}{end}", "x".repeat(pick(rng, &[1, 55])))
+        };
+        let paths: Vec<_> = (0..20_000).map(&mut path).collect();
+        let (mut input, mut counts) = (String::new(), BTreeMap::<_, usize>::new());
+        for _ in 0..300_000 {
+            let path = &paths[rng.usize(..paths.len()) >> rng.u8(..12)];
+            input.extend([path, "\n"]);
+            *counts.entry(path).or_default() += 1;
+        }
+        let rows: String =
+            counts.iter().map(|(path, count)| format!("{path}\t{count}\n")).collect();
+        let memory = pick(rng, &["--memory=1M", "--memory=1G"]);
+        let options = ["--delimiter=none", "--no-header", "--scope=self", "--threads=1", memory]
+            .map(str::to_owned);
+        let result = local(&options, input.as_bytes()).ok();
+        assert_rows(&result, format!("/\t0\n{rows}").as_bytes(), &options);
     });
 }

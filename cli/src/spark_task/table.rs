@@ -62,7 +62,7 @@ pub fn as_json(
     let members: Vec<_> = columns.iter().map(|column| json::member(&column.name)).collect();
     let (mut lines, mut bytes) = (Vec::new(), Vec::new());
     rows.for_byte_line(|row| {
-        let cells = Padded::from(row).split(b'\t', usize::MAX);
+        let cells = Padded::from(row).split(b'\t');
         for (index, ((cell, member), column)) in cells.zip(&members).zip(columns).enumerate() {
             lines.push(if index == 0 { b'{' } else { b',' });
             lines.extend_from_slice(member);

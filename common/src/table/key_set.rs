@@ -90,15 +90,20 @@ impl Entries {
 pub struct KeyHasher(RandomState);
 
 impl KeyHasher {
-    /// Reads a key of the usual length as four parts that may overlap, since a branch on the length
-    /// would be mispredicted for most keys.
+    /// Reads a key of the usual length 64 bytes at a time, the last ones twice if need be, since a
+    /// branch on that length would be mispredicted for most keys.
     #[inline(always)]
     pub fn hash(&self, key: &[u8]) -> u32 {
         let mut hasher = self.0.build_hasher();
-        if let len @ 16..=64 = key.len() {
-            for offset in [0, 16, 32, 48] {
-                let bytes = key[offset.min(len - 16)..].first_chunk().unwrap_or(&[0; 16]);
-                hasher.write_u128(u128::from_le_bytes(*bytes));
+        if let len @ 16..=128 = key.len() {
+            for start in [0, 64] {
+                if start >= len {
+                    break;
+                }
+                for offset in [0, 16, 32, 48] {
+                    let bytes = key[(start + offset).min(len - 16)..].first_chunk();
+                    hasher.write_u128(u128::from_le_bytes(*bytes.unwrap_or(&[0; 16])));
+                }
             }
             hasher.write_usize(len);
         } else {

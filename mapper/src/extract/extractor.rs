@@ -20,6 +20,7 @@ use super::key::KeyExtractor;
 use super::known_ids::KnownIds;
 use super::operand::Operand;
 use super::ranked::RankedEntries;
+use super::recent_keys::RecentKeys;
 
 /// Looking a path up as it is written only pays if the table has most paths already. When a batch
 /// shows that it does not, the look-up is skipped for so many batches.
@@ -46,6 +47,7 @@ pub struct Extracted {
     memos: Memos,
     scratch: KeyScratch,
     known: KnownIds,
+    recent: RecentKeys,
     batches_to_skip: u32,
     /// Whether any key so far has an escape. A path that is spelled like that key is another path.
     has_escapes: bool,
@@ -153,10 +155,10 @@ impl<'a> Extractor<'a> {
         table: &Table,
         out: &mut Extracted,
     ) -> Result<(), Fault> {
-        let look_up = |records: &[usize], ids: &mut Vec<u32>| {
+        let mut look_up = |records: &[usize], ids: &mut Vec<u32>| {
             let texts = batch.texts(column, records)?;
             ids.resize(texts.len(), UNKNOWN);
-            table.recognize(&texts, ids);
+            out.recent.recognize(table, &texts, ids);
             if out.has_escapes {
                 let escaped =
                     ids.iter_mut().zip(&texts).filter(|(_, text)| text.bytes().contains(&b'\\'));

@@ -4,6 +4,7 @@ mod text;
 
 mod key;
 mod ranked;
+mod recent_keys;
 
 mod operand;
 

@@ -1,0 +1,124 @@
+//! Remembers the ids of short keys that came lately. Where a few keys are very busy, that spares
+//! most look-ups in the table, which each read four lines of the cache where this reads one.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, u8x64};
+use pathroll_common::simd::{Padded, STRIDE, level, prefetch};
+use pathroll_common::table::{Table, UNKNOWN};
+
+const LINES: usize = 1 << 14;
+
+/// A line holds a key, then its length in every byte up to here, and then its id.
+const ID_START: usize = STRIDE - size_of::<u32>();
+
+/// After so many keys it shows whether remembering pays. Fewer are not worth the memory.
+const TRIAL: usize = 1 << 16;
+
+/// If it does not pay, so many keys go straight to the table.
+const PAUSE: usize = 32 * TRIAL;
+
+/// Odd numbers with no pattern, one for each word of a line.
+const FACTORS: [u32; STRIDE / 4] = {
+    let (mut factors, mut nth) = ([0; STRIDE / 4], 0);
+    while nth < factors.len() {
+        factors[nth] = 0x9e37_79b9_u32.wrapping_pow(nth as u32 + 1);
+        nth += 1;
+    }
+    factors
+};
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Line([u8; STRIDE]);
+
+/// What one thread remembers of one table. Each key has one place, which the last to come takes.
+pub struct RecentKeys {
+    lines: Vec<Line>,
+    table: Option<u64>,
+    pause: usize,
+    /// The keys of this trial so far, and those of them that were not remembered.
+    keys: usize,
+    misses: usize,
+}
+
+impl Default for RecentKeys {
+    fn default() -> Self {
+        Self { lines: Vec::new(), table: None, pause: TRIAL, keys: 0, misses: 0 }
+    }
+}
+
+impl RecentKeys {
+    /// Does what [`Table::recognize`] does.
+    pub fn recognize(&mut self, table: &Table, keys: &[Padded], ids: &mut [u32]) {
+        if self.pause > 0 {
+            self.pause = self.pause.saturating_sub(keys.len());
+            return table.recognize(keys, ids);
+        } else if self.table.replace(table.serial()) != Some(table.serial()) {
+            self.lines = vec![Line([u8::MAX; STRIDE]); LINES];
+        }
+        self.keys += keys.len();
+        self.misses += dispatch!(level(), simd => self.look_up(simd, table, keys, ids));
+        if self.keys >= TRIAL {
+            self.pause = if 2 * self.misses > self.keys { PAUSE } else { 0 };
+            (self.keys, self.misses) = (0, 0);
+        }
+    }
+
+    /// Returns how many keys it had to ask the table for.
+    #[inline(always)]
+    fn look_up(
+        &mut self,
+        simd: impl Simd,
+        table: &Table,
+        keys: &[Padded],
+        ids: &mut [u32],
+    ) -> usize {
+        let (lines, mut places) = (&mut self.lines[..LINES], vec![0; keys.len()]);
+        for (place, &key) in places.iter_mut().zip(keys) {
+            *place = place_of(image(simd, key).0.to_array());
+            prefetch(lines, *place);
+        }
+        let (mut missed, mut count) = (vec![0; keys.len()], 0);
+        for (at, ((&key, &place), id)) in keys.iter().zip(&places).zip(&mut *ids).enumerate() {
+            let ((image, fits), Line(line)) = (image(simd, key), &lines[place % LINES]);
+            let differing = image.simd_ne(u8x64::load_array_ref(simd, line)).to_bitmask();
+            *id = u32::from_le_bytes(line.as_chunks().0[ID_START / 4]);
+            missed[count] = at;
+            count += usize::from(!fits | (differing << (STRIDE - ID_START) != 0));
+        }
+        missed.truncate(count);
+
+        let mut found = vec![UNKNOWN; count];
+        table.recognize(&Vec::from_iter(missed.iter().map(|&at| keys[at])), &mut found);
+        for (at, id) in missed.into_iter().zip(found) {
+            ids[at] = id;
+            if let (image, true) = image(simd, keys[at])
+                && id != UNKNOWN
+            {
+                let Line(line) = &mut lines[places[at]];
+                *line = image.to_array();
+                line[ID_START..].copy_from_slice(&id.to_le_bytes());
+            }
+        }
+        count
+    }
+}
+
+/// A key as it stands in a line, and whether that is all of it.
+#[inline(always)]
+fn image<S: Simd>(simd: S, key: Padded) -> (u8x64<S>, bool) {
+    let (window, len) = (key.window(0), u8x64::splat(simd, key.len() as u8));
+    let bytes = u8x64::load_array_ref(simd, window.unwrap_or(&[0; STRIDE]));
+    let image = u8x64::from_fn(simd, |at| at as u8).simd_lt(len).select(bytes, len);
+    (image, window.is_some() & (key.len() < ID_START))
+}
+
+/// The hash may be weak: keys that share a place only miss more often.
+#[inline(always)]
+fn place_of(image: [u8; STRIDE]) -> usize {
+    let words = image.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+    let hash = words
+        .zip(FACTORS)
+        .fold(0_u32, |sum, (word, factor)| sum.wrapping_add(word.wrapping_mul(factor)));
+    (hash >> (u32::BITS - LINES.ilog2())) as usize
+}
