@@ -16,7 +16,7 @@
 use std::num::NonZeroU32;
 
 use super::key_set::{Entries, Entry};
-use super::tree::{BATCH, Folder};
+use super::tree::Folder;
 use crate::path::PathRules;
 use crate::simd::prefetch;
 
@@ -109,37 +109,21 @@ impl KeyLists<'_> {
     /// prefix come last, as if in one more folder.
     fn group(&self) -> (Vec<Member>, Vec<u32>) {
         let mut bounds = vec![0; self.folders.len() + 3];
-        self.each_batch(|batch| {
-            batch.iter().for_each(|&(group, _)| prefetch(&bounds, group + 2));
-            batch.iter().for_each(|&(group, _)| bounds[group + 2] += 1);
-        });
+        self.each_member(|group, _| bounds[group + 2] += 1);
         for index in 1..bounds.len() {
             bounds[index] += bounds[index - 1];
         }
         let mut members = vec![Member::Folder { id: 0 }; bounds[bounds.len() - 1] as usize];
-        self.each_batch(|batch| {
-            batch.iter().for_each(|&(group, _)| prefetch(&bounds, group + 1));
-            batch.iter().for_each(|&(group, _)| prefetch(&members, bounds[group + 1] as usize));
-            for &(group, member) in batch {
-                members[bounds[group + 1] as usize] = member;
-                bounds[group + 1] += 1;
-            }
+        self.each_member(|group, member| {
+            members[bounds[group + 1] as usize] = member;
+            bounds[group + 1] += 1;
         });
         bounds.pop();
         (members, bounds)
     }
 
-    /// Gives all members with their groups to `take`, in batches whose cache misses can overlap.
-    #[inline(never)]
-    fn each_batch(&self, mut take: impl FnMut(&[(usize, Member)])) {
-        let mut batch = Vec::with_capacity(BATCH);
-        let mut visit = |group, member| {
-            batch.push((group, member));
-            if batch.len() == BATCH {
-                take(&batch);
-                batch.clear();
-            }
-        };
+    #[inline(always)]
+    fn each_member(&self, mut visit: impl FnMut(usize, Member)) {
         let group = |node: u32, shared: u32| {
             if shared == 0 { self.folders.len() } else { self.parents[node as usize] as usize }
         };
@@ -156,11 +140,9 @@ impl KeyLists<'_> {
         for (id, folder) in self.folders.iter().enumerate() {
             visit(group(folder.node, folder.shared), Member::Folder { id: id as u32 });
         }
-        take(&batch);
     }
 
     /// Most groups are small, so names are loaded ahead across their bounds.
-    #[inline(never)]
     fn sort_groups(&self, members: &mut [Member], bounds: &[u32]) {
         let (mut items, mut ties) = (Vec::new(), Vec::new());
         for group in bounds.windows(2).map(|bounds| bounds[0] as usize..bounds[1] as usize) {
