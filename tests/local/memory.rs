@@ -103,3 +103,19 @@ fn the_peak_stays_within_the_stated_multiple_of_memory() {
         assert!(peak_mib <= bound);
     });
 }
+
+#[test]
+fn mapper_and_reducer_stay_small_however_many_keys_there_are() {
+    let scratch = Scratch::default();
+    scratch.sh("seq 2000000 | sed 's|.*|1,/d/&/part-0000|' > many.csv").ok();
+    let peak_mib = |command: &str| {
+        let peak = scratch.sh(&format!("/usr/bin/time -f %M -o peak {command} && cat peak")).ok();
+        peak.to_str_lossy().trim().parse::<usize>().unwrap() >> 10
+    };
+    for form in ["--sorted", "--threads=2"] {
+        assert!(peak_mib(&format!("pathroll-mapper --memory 64M {form} many.csv > lines")) < 96);
+    }
+    scratch.sh("sort -o lines lines").ok();
+    assert!(peak_mib("pathroll-reducer lines > rows") < 16);
+    assert_eq!(scratch.sh("wc -l < rows").ok(), "4000002\n");
+}
