@@ -94,16 +94,16 @@ impl Measure for Top {
 
     fn compact(&self, best: &mut Best) {
         // With many small groups, the allocator would otherwise be much of the work.
-        let mut sorted = SmallVec::<[_; 32]>::with_capacity(best.count);
+        let mut sorted = SmallVec::<_, 32>::with_capacity(best.count);
         sorted.extend(entries(&best.entries).map(|entry| (start_of(entry), entry)));
         if sorted.len() <= self.0 && sorted.is_sorted() {
             return;
         }
         sorted.sort_unstable();
         sorted.truncate(self.0);
-        let mut kept = SmallVec::<[u8; 1024]>::with_capacity(best.entries.len());
+        let mut kept = SmallVec::<u8, 1024>::with_capacity(best.entries.len());
         for (_, entry) in &sorted {
-            kept.extend_from_slice(entry);
+            kept.extend_from_slice_copy(entry);
             kept.push(ITEM_END);
         }
         let bar = sorted.get(self.0 - 1).and_then(|(start, _)| (*start).try_into().ok());

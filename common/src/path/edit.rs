@@ -65,7 +65,7 @@ impl PathRules {
             || (options.decodes_segments() && path.places_of(*b"%").next().is_some());
         let rewritten =
             (!is_encoded && !patterns.rewrites.is_empty()).then(|| patterns.rewrite(path.bytes()));
-        let mut all = SmallVec::<[Padded; 16]>::new();
+        let mut all = SmallVec::<Padded, 16>::new();
         if is_encoded {
             segments.truncate(0);
             self.cut(path, self.written_separator(), |it| {
@@ -91,7 +91,7 @@ impl PathRules {
 
         let ends_open = options.parent && all.last().is_some_and(|last| last.is_empty());
         all.truncate(all.len() - usize::from(ends_open));
-        all.retain(|segment| {
+        all.retain_mut(|segment| {
             if options.trim {
                 *segment = trimmed(*segment);
             }
