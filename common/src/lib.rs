@@ -15,6 +15,7 @@ pub mod panics;
 pub mod parallel;
 pub mod pattern;
 pub mod simd;
+pub mod stages;
 pub mod strings;
 pub mod suggest;
 pub mod temp_file;

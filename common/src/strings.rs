@@ -1,6 +1,6 @@
 //! Many byte strings in one buffer, so that a batch costs no allocation per record.
 
-use crate::simd::Padded;
+use crate::simd::{Padded, prefetch, prefetch_item};
 
 /// A list of byte strings. The next one is built in [`Strings::open`], then closed.
 #[derive(Clone, Debug)]
@@ -61,6 +61,17 @@ impl Strings {
             .array_windows()
             .map(|&[start, end]| Padded::within(&self.bytes, start, end))
             .collect()
+    }
+
+    /// The strings at some scattered indexes, on their way into the cache. No index gives an empty one.
+    pub fn pick(&self, indexes: &[Option<usize>]) -> Vec<Padded<'_>> {
+        indexes.iter().flatten().for_each(|&index| prefetch(&self.bounds, index));
+        let string = |index: &Option<usize>| index.map_or(b""[..].into(), |it| self.padded(it));
+        let strings: Vec<_> = indexes.iter().map(string).collect();
+        for string in strings.iter().map(|it| it.bytes()) {
+            [string.first(), string.last()].into_iter().flatten().for_each(prefetch_item);
+        }
+        strings
     }
 
     /// Whether any string has this byte.

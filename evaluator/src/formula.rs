@@ -202,9 +202,7 @@ impl Formula {
             Self::Levels(levels) => levels.paths(batch, wanted, arena)?,
             Self::Cell(table, index, row) => {
                 let texts = &table.columns[*index].texts;
-                rows(batch, *row, wanted)?
-                    .map(|row| row.map_or(b""[..].into(), |row| texts.padded(row)))
-                    .collect()
+                texts.pick(&Vec::from_iter(rows(batch, *row, wanted)?))
             }
             Self::Number(_) | Self::Arithmetic(..) | Self::IsTotal(_) | Self::Match(_) => {
                 let numbers = self.numbers(batch, wanted)?;

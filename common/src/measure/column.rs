@@ -11,10 +11,11 @@ use super::state::{CellWriter, Measure};
 use super::values::Values;
 use crate::error::Result;
 use crate::simd::{prefetch, prefetch_item};
+use crate::stages::steps;
 use crate::temp_file::TempFile;
 
-/// So many states are loaded at once, in a loop of its own, so that the cache misses overlap.
-const AT_ONCE: usize = 256;
+/// The states that each stage of a loop takes at once.
+const GROUP: usize = 16;
 
 /// So many bytes of states stay in the cache, beside the input and the keys.
 const CACHED: usize = 64 << 10;
@@ -142,24 +143,27 @@ impl<M: Measure> StateColumn for States<M> {
     }
 
     fn add(&mut self, slots: &[u32], values: &Values, growth: &mut Vec<Growth>) {
-        if size_of_val(&self.states[..]) + self.heap > CACHED {
-            let filled = slots.iter().enumerate().filter(|&(record, _)| !values.lacks(record));
-            let states = filled.filter_map(|(_, &slot)| self.states.get(slot as usize));
-            states.clone().for_each(prefetch_item);
-            states.filter(|_| self.heap > 0).for_each(M::prefetch);
-        }
+        let slots = values.without_missing(slots);
+        let misses_cache = size_of_val(&self.states[..]) + self.heap > CACHED;
+        let has_heap = misses_cache && self.heap > 0;
         // This is `change`, with nothing in the loop that has to be loaded again after each store.
         let (measure, states, earlier) = (self.measure.clone(), &mut self.states[..], growth.len());
-        for (record, &slot) in slots.iter().enumerate() {
-            debug_assert!((slot as usize) < states.len() || slot >= NO_SLOT);
-            let Some(state) = states.get_mut(slot as usize).filter(|_| !values.lacks(record))
-            else {
-                continue;
-            };
-            let before = M::heap(state);
-            measure.add(state, values, record);
-            if M::heap(state) != before {
-                note_growth((slot, M::heap(state) as isize - before as isize), growth);
+        for [to_load, to_follow, to_add] in steps(slots.len(), GROUP) {
+            let state = |&slot: &u32| states.get(slot as usize);
+            if misses_cache {
+                slots[to_load].iter().filter_map(state).for_each(prefetch_item);
+            }
+            if has_heap {
+                slots[to_follow].iter().filter_map(state).for_each(M::prefetch);
+            }
+            for (&slot, record) in slots[to_add.clone()].iter().zip(to_add) {
+                debug_assert!((slot as usize) < states.len() || slot >= NO_SLOT);
+                let Some(state) = states.get_mut(slot as usize) else { continue };
+                let before = M::heap(state);
+                measure.add(state, values, record);
+                if M::heap(state) != before {
+                    note_growth((slot, M::heap(state) as isize - before as isize), growth);
+                }
             }
         }
         for &(slot, grown) in &growth[earlier..] {
@@ -174,15 +178,16 @@ impl<M: Measure> StateColumn for States<M> {
 
     fn merge(&mut self, other: &dyn StateColumn, pairs: &[(u32, u32)]) {
         let other: &Self = (other as &dyn Any).downcast_ref().expect("columns of one measure");
-        for pairs in pairs.chunks(AT_ONCE) {
-            for &(into, from) in pairs {
+        for stages in steps(pairs.len(), GROUP) {
+            let [to_load, to_follow, to_merge] = stages.map(|range| &pairs[range]);
+            for &(into, from) in to_load {
                 prefetch(&other.states, from as usize);
                 prefetch(&self.states, into as usize);
             }
-            for &(_, from) in pairs.iter().filter(|_| other.heap > 0) {
+            for &(_, from) in to_follow.iter().filter(|_| other.heap > 0) {
                 M::prefetch_whole(&other.states[from as usize]);
             }
-            for &(into, from) in pairs {
+            for &(into, from) in to_merge {
                 let from = &other.states[from as usize];
                 self.change(into as usize, |measure, state| measure.merge(state, from));
             }

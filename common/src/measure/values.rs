@@ -1,5 +1,8 @@
 //! What records give a measure.
 
+use std::borrow::Cow;
+
+use super::column::NO_SLOT;
 use crate::decimal::Decimal;
 use crate::strings::Strings;
 
@@ -16,10 +19,13 @@ pub struct Values {
 }
 
 impl Values {
-    /// Whether a record's number is missing.
-    #[inline]
-    pub(super) fn lacks(&self, record: usize) -> bool {
-        matches!(self.numbers.get(record), Some(None))
+    /// The slots of the records, with [`NO_SLOT`] for those whose number is missing.
+    pub(super) fn without_missing<'s>(&self, slots: &'s [u32]) -> Cow<'s, [u32]> {
+        if self.numbers.iter().all(Option::is_some) {
+            return slots.into();
+        }
+        let records = slots.iter().zip(&self.numbers);
+        records.map(|(&slot, number)| if number.is_some() { slot } else { NO_SLOT }).collect()
     }
 
     /// Drops all values.

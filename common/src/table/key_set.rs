@@ -1,5 +1,5 @@
-//! A hash set of keys, built for look-ups in batches: each step of a batch starts to load what
-//! the next step needs, so that cache misses overlap. Loops that do nothing else overlap the most.
+//! A hash set of keys, built for look-ups in batches. A look-up reads a bucket, an entry and a prefix,
+//! and each may miss the cache, so it goes in [stages](crate::stages).
 //!
 //! Siblings share the start of their keys. An entry points to that start in a buffer of prefixes
 //! and holds only the rest, which keeps a listing in a third of the memory.
@@ -12,11 +12,15 @@ use fearless_simd::{Level, dispatch, u32x8};
 use foldhash::fast::RandomState;
 
 use crate::simd::{HALF, Padded, prefetch};
+use crate::stages::steps;
 
 const HEADER: usize = 16;
 
 /// The entries of a bucket.
 const PLACES: usize = 7;
+
+/// The keys that each stage of a look-up takes at once.
+const GROUP: usize = 8;
 
 /// A stretch of the prefix buffer.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,6 +33,12 @@ impl Prefix {
     #[inline(always)]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, prefixes: &[u8]) {
+        prefetch(prefixes, self.start as usize);
+        prefetch(prefixes, self.start as usize + HALF.max(self.len as usize) - 1);
     }
 }
 
@@ -219,27 +229,29 @@ impl KeySet {
         prefixes: &[u8],
         mut found: impl FnMut(usize, Entry),
     ) -> Vec<u32> {
-        let (mut hashes, mut offsets) = (vec![0; keys.len()], vec![0; keys.len()]);
+        let [mut hashes, mut offsets] = [(); 2].map(|()| Vec::with_capacity(keys.len()));
         dispatch!(crate::simd::level(), simd => {
-            for (hash, key) in hashes.iter_mut().zip(keys) {
-                *hash = hasher.hash(key.bytes());
-            }
-            hashes.iter().for_each(|&hash| prefetch(&self.buckets, self.home(hash)));
-            for (offset, &hash) in offsets.iter_mut().zip(&hashes) {
-                *offset = self.search(hash, |_| true);
-            }
-            offsets.iter().for_each(|&offset| self.entries.prefetch(offset));
-            for &offset in offsets.iter().filter(|&&offset| offset != 0 && !prefixes.is_empty()) {
-                let Prefix { start, len } = self.entries.get(offset).prefix;
-                prefetch(prefixes, start as usize);
-                prefetch(prefixes, start as usize + HALF.max(len as usize) - 1);
-            }
-            for (at, (&offset, &key)) in offsets.iter().zip(keys).enumerate() {
-                if offset != 0
-                    && let entry = self.entries.get(offset)
-                    && entry.is(simd, key, prefixes)
-                {
-                    found(at, entry);
+            for [to_hash, to_search, to_follow, to_compare] in steps(keys.len(), GROUP) {
+                for key in &keys[to_hash.clone()] {
+                    hashes.push(hasher.hash(key.bytes()));
+                }
+                hashes[to_hash].iter().for_each(|&hash| prefetch(&self.buckets, self.home(hash)));
+
+                for &hash in &hashes[to_search.clone()] {
+                    offsets.push(self.search(hash, |_| true));
+                }
+                offsets[to_search].iter().for_each(|&offset| self.entries.prefetch(offset));
+
+                for at in to_compare {
+                    if let offset @ 1.. = offsets[at]
+                        && let entry = self.entries.get(offset)
+                        && entry.is(simd, keys[at], prefixes)
+                    {
+                        found(at, entry);
+                    }
+                }
+                for &offset in offsets[to_follow].iter().filter(|&&offset| offset != 0) {
+                    self.entries.get(offset).prefix.prefetch(prefixes);
                 }
             }
         });

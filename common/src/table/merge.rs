@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::queue::Queue;
-use super::sealed::SealedTable;
+use super::sealed::{Node, SealedTable};
 use super::sink::Sink;
 use super::spill::{SpillReader, SpilledRows};
 use crate::bail_data;
@@ -160,7 +160,7 @@ impl Merge<'_> {
 
 /// Where the states of a share's keys are.
 enum ShareStates {
-    Nodes(Arc<SealedTable>, Vec<u32>),
+    Nodes(Arc<SealedTable>, Vec<Node>),
     Cells(Strings),
 }
 

@@ -19,6 +19,7 @@ use super::key_set::{Entries, Entry};
 use super::tree::Folder;
 use crate::path::PathRules;
 use crate::simd::prefetch;
+use crate::stages::steps;
 
 /// The rows between two marks weigh about this many bytes.
 pub const MARK_BYTES: usize = 4096;
@@ -49,8 +50,8 @@ struct Item {
     member: Member,
 }
 
-/// How many members ahead their names start to load.
-const LOOKAHEAD: usize = 32;
+/// So many members start to load at once.
+const GROUP: usize = 16;
 
 /// The parts of a tree that ordering reads.
 pub struct KeyLists<'a> {
@@ -82,7 +83,7 @@ impl KeyLists<'_> {
                 Some(&Member::Folder { id }) => {
                     let inner =
                         &members[bounds[id as usize] as usize..bounds[id as usize + 1] as usize];
-                    for member in inner.iter().take(LOOKAHEAD) {
+                    for member in inner.iter().take(2 * GROUP) {
                         if let Member::Folder { id } = member {
                             prefetch(&members, bounds[*id as usize] as usize);
                         }
@@ -145,13 +146,16 @@ impl KeyLists<'_> {
     /// Most groups are small, so names are loaded ahead across their bounds.
     fn sort_groups(&self, members: &mut [Member], bounds: &[u32]) {
         let (mut items, mut ties) = (Vec::new(), Vec::new());
+        let (mut loads, mut loaded) = (steps(members.len(), GROUP), 0);
         for group in bounds.windows(2).map(|bounds| bounds[0] as usize..bounds[1] as usize) {
             items.clear();
             items.extend(group.clone().map(|at| {
-                members.get(at + 2 * LOOKAHEAD).inspect(|far| self.prefetch(far));
-                if let Some(&Member::Folder { id }) = members.get(at + LOOKAHEAD) {
-                    let folder = &self.folders[id as usize];
-                    prefetch(self.prefixes, (folder.path.start + folder.shared) as usize);
+                while loaded <= at
+                    && let Some([to_load, to_follow, to_read]) = loads.next()
+                {
+                    members[to_load].iter().for_each(|member| self.prefetch(member));
+                    members[to_follow].iter().for_each(|member| self.prefetch_folder_name(member));
+                    loaded = to_read.end;
                 }
                 Item { digits: digits(self.name(members[at]), 0), member: members[at] }
             }));
@@ -181,17 +185,27 @@ impl KeyLists<'_> {
         }
     }
 
+    #[inline(always)]
+    fn prefetch_folder_name(&self, member: &Member) {
+        if let Member::Folder { id } = *member {
+            let folder = &self.folders[id as usize];
+            prefetch(self.prefixes, (folder.path.start + folder.shared) as usize);
+        }
+    }
+
     /// Sorts by the first eight bytes of the names, then each stretch of ties by the next eight.
     fn sort(&self, items: &mut [Item], ties: &mut Vec<(usize, usize, usize)>) {
         ties.extend((items.len() > 1).then_some((0, items.len(), 0)));
         while let Some((start, end, depth)) = ties.pop() {
             let tied = &mut items[start..end];
             let mut longest = 0;
-            for index in (0..tied.len()).filter(|_| depth > 0) {
-                tied.get(index + LOOKAHEAD).inspect(|item| self.prefetch(&item.member));
-                let name = self.name(tied[index].member);
-                longest = longest.max(name.len());
-                tied[index].digits = digits(name, depth);
+            for [to_load, to_read] in steps(tied.len(), GROUP).take_while(|_| depth > 0) {
+                tied[to_load].iter().for_each(|item| self.prefetch(&item.member));
+                for item in &mut tied[to_read] {
+                    let name = self.name(item.member);
+                    longest = longest.max(name.len());
+                    item.digits = digits(name, depth);
+                }
             }
             if longest < depth {
                 // Foreign keys may end in zeros, which look like the padding.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::key_set::Entries;
+use super::key_set::{Entries, Entry};
 use super::order::{KeyLists, KeyOrder, MARK_BYTES};
 use super::states::Table;
 use super::tree::{Folder, KeyTree, NO_FOLDER};
@@ -12,8 +12,12 @@ use crate::error::Result;
 use crate::measure::{RowLists, StateColumn};
 use crate::rows::Rows;
 use crate::simd::prefetch;
+use crate::stages::steps;
 use crate::strings::Strings;
 use crate::temp_file::TempFile;
+
+/// The rows that each stage of a listing takes at once.
+const GROUP: usize = 16;
 
 pub struct SealedTable {
     entries: Entries,
@@ -29,6 +33,13 @@ pub struct SealedTable {
     as_folder: Vec<u32>,
     /// For some nodes, the states that are on disk.
     long_lists: BTreeMap<u32, RowLists>,
+}
+
+/// Where the states of a row are: its own, and those of its descendants if it is a folder.
+#[derive(Clone, Copy)]
+pub struct Node {
+    id: u32,
+    folder: u32,
 }
 
 impl SealedTable {
@@ -128,37 +139,38 @@ impl SealedTable {
     }
 
     /// The keys of some rows, and their nodes.
-    pub fn list(&self, rows: Range<usize>) -> (Strings, Vec<u32>) {
-        const LOOKAHEAD: usize = 32;
+    pub fn list(&self, rows: Range<usize>) -> (Strings, Vec<Node>) {
         let offsets = &self.order.rows[rows];
         let mut keys = Strings::with_capacity(offsets.len(), 128 * offsets.len());
         let mut nodes = Vec::with_capacity(offsets.len());
-        for (index, &offset) in offsets.iter().enumerate() {
-            if let Some(&far) = offsets.get(index + 2 * LOOKAHEAD) {
-                self.entries.prefetch(far);
-                let near = self.entries.get(offsets[index + LOOKAHEAD]);
-                prefetch(&self.prefixes, near.prefix.start as usize);
-                prefetch(&self.as_folder, near.id as usize);
+        for stages in steps(offsets.len(), GROUP) {
+            let [to_load, to_follow, to_copy] = stages.map(|range| &offsets[range]);
+            to_load.iter().for_each(|&offset| self.entries.prefetch(offset));
+            for Entry { id, prefix, name } in to_copy.iter().map(|&it| self.entries.get(it)) {
+                keys.open().extend_from_slice(&self.prefixes[prefix.range()]);
+                keys.push(name.bytes());
+                nodes.push(Node {
+                    id,
+                    folder: *self.as_folder.get(id as usize).unwrap_or(&NO_FOLDER),
+                });
             }
-            let entry = self.entries.get(offset);
-            keys.open().extend_from_slice(&self.prefixes[entry.prefix.range()]);
-            keys.push(entry.name.bytes());
-            nodes.push(entry.id);
+            for Entry { id, prefix, .. } in to_follow.iter().map(|&it| self.entries.get(it)) {
+                prefix.prefetch(&self.prefixes);
+                prefetch(&self.as_folder, id as usize);
+            }
         }
         (keys, nodes)
     }
 
     /// Merges the states of each node into its target among `rows`.
-    pub fn merge_into(&self, nodes: &[u32], targets: &[u32], rows: &mut Rows) {
+    pub fn merge_into(&self, nodes: &[Node], targets: &[u32], rows: &mut Rows) {
         let scopes = rows.schema.scopes() as u32;
         let (mut own, mut below) = (Vec::with_capacity(nodes.len()), Vec::new());
-        for (&node, &row) in nodes.iter().zip(targets) {
+        for (&Node { id: node, folder }, &row) in nodes.iter().zip(targets) {
             for scope in 0..self.slots {
                 own.push((row * scopes + scope, node * self.slots + scope));
             }
-            if let Some(&folder) =
-                self.as_folder.get(node as usize).filter(|&&folder| folder != NO_FOLDER)
-            {
+            if folder != NO_FOLDER {
                 below.push((row * scopes + 1, folder));
             }
             if let Some(lists) = self.long_lists.get(&node) {

@@ -8,6 +8,7 @@ use pathroll_common::error::Result;
 use pathroll_common::measure::Values;
 use pathroll_common::path::{KeyScratch, PathRules};
 use pathroll_common::plan::Plan;
+use pathroll_common::simd::prefetch;
 use pathroll_common::strings::Strings;
 use pathroll_common::table::{Table, UNKNOWN};
 use pathroll_evaluator::batch::Batch;
@@ -18,6 +19,7 @@ use pathroll_evaluator::value::Fault;
 
 use super::key::KeyExtractor;
 use super::known_ids::KnownIds;
+use super::misses::Misses;
 use super::operand::Operand;
 use super::ranked::RankedEntries;
 use super::recent_keys::RecentKeys;
@@ -168,14 +170,14 @@ impl<'a> Extractor<'a> {
         };
         if let Some(coded) = batch.codes(column, &out.wanted) {
             let known = out.known.of(&coded, table);
+            coded.codes.iter().for_each(|&code| prefetch(known, code as usize));
             out.ids.extend(
                 coded.codes.iter().map(|&code| *known.get(code as usize).unwrap_or(&UNKNOWN)),
             );
-            let missed: Vec<_> = (0..out.ids.len()).filter(|&at| out.ids[at] == UNKNOWN).collect();
-            let mut found = Vec::new();
-            look_up(&Vec::from_iter(missed.iter().map(|&at| out.wanted[at])), &mut found)?;
-            for (at, id) in missed.into_iter().zip(found) {
-                out.ids[at] = id;
+            let (mut misses, mut found) = (Misses::among(out.ids.len()), Vec::new());
+            out.ids.iter().enumerate().for_each(|(at, &id)| misses.note(at, id == UNKNOWN));
+            look_up(&misses.pick(&out.wanted), &mut found)?;
+            for (at, id) in misses.fill(&mut out.ids, found) {
                 known.get_mut(coded.codes[at] as usize).into_iter().for_each(|known| *known = id);
             }
         } else {

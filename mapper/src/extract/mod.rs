@@ -6,6 +6,7 @@ mod key;
 mod ranked;
 mod recent_keys;
 
+mod misses;
 mod operand;
 
 mod known_ids;

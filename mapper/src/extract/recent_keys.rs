@@ -4,9 +4,15 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u8x64};
 use pathroll_common::simd::{Padded, STRIDE, level, prefetch};
+use pathroll_common::stages::steps;
 use pathroll_common::table::{Table, UNKNOWN};
 
+use super::misses::Misses;
+
 const LINES: usize = 1 << 14;
+
+/// The keys that each stage of a look-up takes at once.
+const GROUP: usize = 32;
 
 /// A line holds a key, then its length in every byte up to here, and then its id.
 const ID_START: usize = STRIDE - size_of::<u32>();
@@ -73,34 +79,33 @@ impl RecentKeys {
         keys: &[Padded],
         ids: &mut [u32],
     ) -> usize {
-        let (lines, mut places) = (&mut self.lines[..LINES], vec![0; keys.len()]);
-        for (place, &key) in places.iter_mut().zip(keys) {
-            *place = place_of(image(simd, key).0.to_array());
-            prefetch(lines, *place);
+        let (lines, mut places) = (&mut self.lines[..LINES], Vec::with_capacity(keys.len()));
+        let mut misses = Misses::among(keys.len());
+        for [to_place, to_compare] in steps(keys.len(), GROUP) {
+            for &key in &keys[to_place.clone()] {
+                places.push(place_of(image(simd, key).0.to_array()) as u32);
+            }
+            places[to_place].iter().for_each(|&place| prefetch(lines, place as usize));
+            for at in to_compare {
+                let ((image, fits), Line(line)) =
+                    (image(simd, keys[at]), &lines[places[at] as usize % LINES]);
+                let differing = image.simd_ne(u8x64::load_array_ref(simd, line)).to_bitmask();
+                ids[at] = u32::from_le_bytes(line.as_chunks().0[ID_START / 4]);
+                misses.note(at, !fits | (differing << (STRIDE - ID_START) != 0));
+            }
         }
-        let (mut missed, mut count) = (vec![0; keys.len()], 0);
-        for (at, ((&key, &place), id)) in keys.iter().zip(&places).zip(&mut *ids).enumerate() {
-            let ((image, fits), Line(line)) = (image(simd, key), &lines[place % LINES]);
-            let differing = image.simd_ne(u8x64::load_array_ref(simd, line)).to_bitmask();
-            *id = u32::from_le_bytes(line.as_chunks().0[ID_START / 4]);
-            missed[count] = at;
-            count += usize::from(!fits | (differing << (STRIDE - ID_START) != 0));
-        }
-        missed.truncate(count);
 
-        let mut found = vec![UNKNOWN; count];
-        table.recognize(&Vec::from_iter(missed.iter().map(|&at| keys[at])), &mut found);
-        for (at, id) in missed.into_iter().zip(found) {
-            ids[at] = id;
-            if let (image, true) = image(simd, keys[at])
-                && id != UNKNOWN
-            {
-                let Line(line) = &mut lines[places[at]];
+        let missed = misses.pick(keys);
+        let mut found = vec![UNKNOWN; missed.len()];
+        table.recognize(&missed, &mut found);
+        for (at, id) in misses.fill(ids, found) {
+            if let (image, true) = image(simd, keys[at]) {
+                let Line(line) = &mut lines[places[at] as usize];
                 *line = image.to_array();
                 line[ID_START..].copy_from_slice(&id.to_le_bytes());
             }
         }
-        count
+        missed.len()
     }
 }
 
