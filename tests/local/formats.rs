@@ -204,3 +204,21 @@ fn damage_gives_an_error_that_names_the_file_and_never_a_crash() {
         }
     });
 }
+
+/// Another thread meets the fault in a later group long before the first group is read that far.
+#[test]
+fn the_earliest_bad_row_is_named_whichever_thread_meets_one_first() {
+    const GROUP: usize = 200_000;
+    let amounts = (1..=3 * GROUP).map(|row| if row < GROUP { "1" } else { "many" });
+    let rows = RecordBatch::try_from_iter([
+        ("path", Arc::new(StringArray::from(vec!["/a"; 3 * GROUP])) as ArrayRef),
+        ("amount", Arc::new(StringArray::from_iter_values(amounts))),
+    ])
+    .unwrap();
+    let settings = WriterProperties::builder().set_max_row_group_row_count(Some(GROUP)).build();
+    let mut writer = ArrowWriter::try_new(Vec::new(), rows.schema(), Some(settings)).unwrap();
+    writer.write(&rows).unwrap();
+    let scratch = Scratch::default();
+    scratch.write("in.parquet", writer.into_inner().unwrap());
+    scratch.sh("pathroll --sum amount --threads 3 in.parquet").fails(1, &format!("row {GROUP}:"));
+}

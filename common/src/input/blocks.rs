@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use super::files::TextStream;
 use super::lines::{remove_byte_order_marks, whole_lines};
+use super::pool::PartReader;
 use crate::bail_data;
 use crate::error::{Error, Result};
 use crate::simd::{Padded, STRIDE};
@@ -44,6 +45,8 @@ pub struct BlockReader {
     blocks: u64,
     ended: bool,
 }
+
+impl PartReader for BlockReader {}
 
 impl BlockReader {
     /// The file of this index, from its start.

@@ -16,6 +16,6 @@ pub use blocks::{Block, BlockReader};
 pub use compression::Compression;
 pub use ledger::{BlockOutcome, EXAMPLES, LineFault, Place};
 pub use lines::{lines, whole_lines};
-pub use pool::Pool;
+pub use pool::{PartReader, Pool};
 pub use sample::Sample;
 pub use text::{Converter, Input};

@@ -14,8 +14,8 @@ use crate::parallel::{Shared, lock};
 
 /// The files that a job reads, and those of their readers that no thread is using.
 ///
-/// A thread reads on with an idle reader if there is one, and else opens the next file. So a single
-/// thread gets its blocks in order, and many threads decompress many files side by side.
+/// A thread that takes the first idle reader, and else opens the next file, gets its blocks in order
+/// if it is alone. Many such threads decompress many files side by side.
 pub struct Pool<'a, Reader> {
     files: Vec<PathBuf>,
     pub(super) context: &'a Context,
@@ -23,15 +23,34 @@ pub struct Pool<'a, Reader> {
     ledger: Mutex<Ledger>,
 }
 
+/// Reads a file, or a part of one.
+pub trait PartReader {
+    /// The rows of its file that come before its next ones, if that file has several parts.
+    fn rows_before(&self) -> u64 {
+        0
+    }
+}
+
+/// The index of a file, and a number of rows in it.
+type Position = (usize, u64);
+
 struct State<Reader> {
     unopened: Range<usize>,
     /// Each with the index of its file.
     idle: VecDeque<(usize, Reader)>,
     /// The number of readers that threads are using right now.
     busy: usize,
-    /// Files from this one on are given up. Earlier ones are still read, since they may hold an
+    /// The input is given up from here on. What comes before is still read, since it may hold an
     /// earlier fault.
-    abandoned: Option<usize>,
+    abandoned: Option<Position>,
+}
+
+impl<Reader: PartReader> State<Reader> {
+    fn drop_abandoned(&mut self) {
+        if let Some(end) = self.abandoned {
+            self.idle.retain(|(file, reader)| (*file, reader.rows_before()) < end);
+        }
+    }
 }
 
 impl<Reader> Default for State<Reader> {
@@ -40,7 +59,7 @@ impl<Reader> Default for State<Reader> {
     }
 }
 
-impl<'a, Reader> Pool<'a, Reader> {
+impl<'a, Reader: PartReader> Pool<'a, Reader> {
     /// A pool for these files, none of which is open yet.
     pub fn new(files: Vec<PathBuf>, context: &'a Context) -> Self {
         let size = |file: &PathBuf| {
@@ -86,14 +105,22 @@ impl<'a, Reader> Pool<'a, Reader> {
 
     /// Lends `read` the index of a file with a reader of it, or with none if it is yet to be opened.
     /// `read` returns the readers with which the file goes on. Says whether there was any to lend.
-    pub fn lend<Readers>(&self, read: impl FnOnce(usize, Option<Reader>) -> Readers) -> bool
+    ///
+    /// `choose` gives the place of a reader among the idle ones. If it wants none of them, the next
+    /// file is opened; it gets the first one only if there is no such file.
+    pub fn lend<Readers>(
+        &self,
+        choose: impl FnOnce(&VecDeque<(usize, Reader)>) -> Option<usize>,
+        read: impl FnOnce(usize, Option<Reader>) -> Readers,
+    ) -> bool
     where
         Readers: IntoIterator<Item = Reader, IntoIter: DoubleEndedIterator>,
     {
         let mut state = self.state.wait_until(|state| {
             state.busy == 0 || !state.idle.is_empty() || !state.unopened.is_empty()
         });
-        let (file, reader) = state.idle.pop_front().unzip();
+        let place = choose(&state.idle).or(state.unopened.is_empty().then_some(0));
+        let (file, reader) = place.and_then(|place| state.idle.remove(place)).unzip();
         let Some(file) = file.or_else(|| state.unopened.next()) else { return false };
         state.busy += 1;
         drop(state);
@@ -101,9 +128,8 @@ impl<'a, Reader> Pool<'a, Reader> {
         let readers = read(file, reader);
         self.state.update(|state| {
             state.busy -= 1;
-            if state.abandoned.is_none_or(|first| file < first) {
-                readers.into_iter().rev().for_each(|reader| state.idle.push_front((file, reader)));
-            }
+            readers.into_iter().rev().for_each(|reader| state.idle.push_front((file, reader)));
+            state.drop_abandoned();
         });
         true
     }
@@ -111,7 +137,7 @@ impl<'a, Reader> Pool<'a, Reader> {
     /// Takes note of what became of some records. A fatal fault ends the input.
     pub fn report(&self, file: usize, place: Place, outcome: BlockOutcome) {
         if outcome.fatal.is_some() {
-            self.abandon_from(file);
+            self.abandon_from((file, if let Place::Row(before) = place { before } else { 0 }));
         }
         lock(&self.ledger).enter(file, place, outcome);
     }
@@ -124,14 +150,14 @@ impl<'a, Reader> Pool<'a, Reader> {
 
     /// Ends the input for all threads.
     pub fn abandon(&self) {
-        self.abandon_from(0);
+        self.abandon_from((0, 0));
     }
 
-    fn abandon_from(&self, first: usize) {
+    fn abandon_from(&self, first: Position) {
         self.state.update(|state| {
             state.abandoned = Some(state.abandoned.unwrap_or(first).min(first));
             state.unopened = 0..0;
-            state.idle.retain(|(file, _)| *file < first);
+            state.drop_abandoned();
         });
     }
 

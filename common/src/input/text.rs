@@ -98,14 +98,17 @@ impl<'a> Input<'a> {
     pub fn next(&self, block: &mut Block, cut: Cut) -> bool {
         let mut is_filled = false;
         while !is_filled
-            && self.pool.lend(|file, idle| {
-                (block.file, block.number) = (file, 0);
-                let reader = self.read(idle, block, cut);
-                let reader =
-                    reader.map_err(|error| self.pool.fail(file, Place::Block(block.number), error));
-                is_filled = reader.is_ok() && !block.text().is_empty();
-                reader.ok().filter(|reader| !reader.is_used_up())
-            })
+            && self.pool.lend(
+                |_| Some(0),
+                |file, idle| {
+                    (block.file, block.number) = (file, 0);
+                    let reader = self.read(idle, block, cut);
+                    let reader = reader
+                        .map_err(|error| self.pool.fail(file, Place::Block(block.number), error));
+                    is_filled = reader.is_ok() && !block.text().is_empty();
+                    reader.ok().filter(|reader| !reader.is_used_up())
+                },
+            )
         {}
         is_filled
     }

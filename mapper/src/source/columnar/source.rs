@@ -1,5 +1,6 @@
 //! Parquet and ORC as a source. Threads read the row groups of a file side by side.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -7,7 +8,7 @@ use bumpalo::Bump;
 use pathroll_common::budget::Budget;
 use pathroll_common::context::Context;
 use pathroll_common::error::Result;
-use pathroll_common::input::{LineFault, Place, Pool};
+use pathroll_common::input::{LineFault, PartReader, Place, Pool};
 use pathroll_common::parallel::lock;
 use pathroll_common::path::PathRules;
 use pathroll_common::plan::{InputFormat, Reading};
@@ -96,6 +97,12 @@ struct OpenFile {
     /// The columns that the job reads.
     leaves: Vec<Leaf>,
     bytes_per_row: f64,
+}
+
+impl PartReader for GroupReader {
+    fn rows_before(&self) -> u64 {
+        self.rows.start
+    }
 }
 
 impl GroupReader {
@@ -286,9 +293,17 @@ impl ColumnarChunk<'_> {
 impl Chunk for ColumnarChunk<'_> {
     fn refill(&mut self) -> bool {
         let source = self.source;
+        let onward = (self.len > 0).then_some((self.file, self.first_row + self.len as u64));
+        // A thread stays with its group, whose pages and dictionary it has in its cache, and then
+        // begins another. Work in the order of the input has a new chunk for each turn.
+        let choose = |idle: &VecDeque<(usize, GroupReader)>| match onward {
+            None => Some(0),
+            Some(onward) => (idle.iter().position(|(file, it)| (*file, it.rows.start) == onward))
+                .or_else(|| idle.iter().position(|(_, it)| it.batches.is_none())),
+        };
         (self.values, self.len) = (Vec::new(), 0);
         while self.len == 0
-            && source.pool.lend(|file, reader| match reader {
+            && source.pool.lend(choose, |file, reader| match reader {
                 Some(reader) => Vec::from_iter(self.fill(file, reader)),
                 None => {
                     let fail = |error| source.pool.fail(file, Place::File, error);
