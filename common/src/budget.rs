@@ -61,7 +61,7 @@ impl Budget {
         self.memory / 8 * 5
     }
 
-    /// While the partitions hold less than this, backlogs grow in memory.
+    /// Once the partitions hold more than this, they put their records off to disk.
     pub fn backlogs(self) -> usize {
         self.memory / 2
     }

@@ -2,14 +2,15 @@
 //! partitions will pay. A wrong guess costs time, and changes no row.
 //!
 //! Routing a record costs about half as much as adding it. That pays early where it spares many
-//! threads their copies of the keys. For one or two, it only pays in place of many spills.
+//! threads their copies of the keys. For one or two, it only pays in place of spills, which would
+//! sort and write the same keys again and again.
 
 use super::runs::{Overflow, Runs};
 
 /// The most threads that count as few.
 const FEW_THREADS: usize = 2;
 
-/// Routing pays from so many keys on, for many threads and for few.
+/// Routing pays before a table is full from so many keys on, for many threads and for few.
 const KEYS_FOR_MANY: usize = 256 << 10;
 const KEYS_FOR_FEW: usize = 8 << 20;
 
@@ -55,15 +56,15 @@ impl Forecast {
         let known = self.records - self.new_keys;
         self.keys = nodes.saturating_mul(self.records).checked_div(known).unwrap_or(usize::MAX);
         (self.next_look, self.records, self.new_keys) = (2 * self.next_look, 0, 0);
-        let is_due = (self.threads > FEW_THREADS || self.is_large)
-            && nodes >= MIN_NODES.max(KEYS_FOR_MANY / self.threads)
-            && self.keys >= KEYS_FOR_MANY;
+        let is_many = self.threads > FEW_THREADS && self.keys >= KEYS_FOR_MANY;
+        let will_spill = self.is_large && self.keys >= KEYS_FOR_FEW;
+        let is_due =
+            (is_many || will_spill) && nodes >= MIN_NODES.max(KEYS_FOR_MANY / self.threads);
         self.when_full().filter(|_| is_due)
     }
 
     /// The same, for a table that is full.
     pub fn when_full(&self) -> Option<usize> {
-        let spills_often = self.overflow == Overflow::Spill && self.keys >= KEYS_FOR_FEW;
-        (self.threads > FEW_THREADS || spills_often).then_some(self.keys)
+        (self.threads > FEW_THREADS || self.overflow == Overflow::Spill).then_some(self.keys)
     }
 }

@@ -1,6 +1,6 @@
 //! The tables that all threads share, each for one range of keys.
 //!
-//! A partition combines records soon after they come while that pays, which is while keys repeat. Otherwise
+//! A partition combines records soon after they come, while keys repeat and memory lasts. Otherwise
 //! it puts them off to the threads' backlogs, and adds them when its rows are due. Its table then
 //! stays in the cache from its first record to its last row, and few tables take memory at once.
 
@@ -92,7 +92,8 @@ impl<'a> Partitions<'a> {
         let (budget, mut locked) = (self.runs.budget, lock(&self.partitions[index]));
         let partition = locked.as_mut().expect("records come before any partition is built");
         partition.received += records.len();
-        if partition.received <= partition.defers_until
+        let lacks_room = self.runs.overflow == Overflow::Spill && self.memory() > budget.backlogs();
+        if (lacks_room || partition.received <= partition.defers_until)
             && self.in_lists.load(Ordering::Relaxed) < budget.backlog_lists()
         {
             drop(locked);
