@@ -7,7 +7,6 @@ use bumpalo::Bump;
 use pathroll_common::bail_data;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
-use pathroll_common::memo::Memo;
 use pathroll_common::parallel::Spool;
 use pathroll_common::plan::{ColumnName, Scan};
 use pathroll_common::simd::Padded;
@@ -16,6 +15,7 @@ use pathroll_common::time::Time;
 use crate::batch::{Batch, Codes};
 use crate::columns::Columns;
 use crate::formula::{Formula, rows};
+use crate::matcher::KnownStarts;
 use crate::needs::{FolderColumn, Needs};
 use crate::scope::{ComputedColumn, FIRST_COMPUTED, Scope};
 use crate::value::Fault;
@@ -86,7 +86,7 @@ impl Computed {
 
 /// For each computed column, what it has found out in earlier batches.
 #[derive(Default)]
-pub struct Memos(Vec<RefCell<Memo>>);
+pub struct Memos(Vec<RefCell<KnownStarts>>);
 
 pub struct ExtendedBatch<'b> {
     inner: &'b dyn Batch,

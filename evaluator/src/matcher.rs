@@ -1,6 +1,5 @@
 //! Finds the row that each record has in a look-up or a tree.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -9,7 +8,7 @@ use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
 use pathroll_common::escape::{quote, unescaped};
 use pathroll_common::expression::{ColumnName, LookupTable};
-use pathroll_common::memo::Memo;
+use pathroll_common::memo;
 use pathroll_common::path::{KeyScratch, PathRules};
 use pathroll_common::plan::PathColumn;
 use pathroll_common::simd::Padded;
@@ -39,6 +38,24 @@ struct Prefixes {
     levels: Vec<usize>,
 }
 
+/// The starts of the paths that one thread has met. Paths may all differ, but their starts do not.
+#[derive(Default)]
+pub struct KnownStarts {
+    index: KeyIndex,
+    /// For each id in the index.
+    matches: Vec<Match>,
+}
+
+/// What a path, or the start of one, has matched.
+#[derive(Clone, Copy)]
+struct Match {
+    row: Option<u32>,
+    /// Whether it was read as a list.
+    is_list: bool,
+    /// Whether it reaches the table's deepest level, so that nothing behind it matters.
+    is_settled: bool,
+}
+
 impl Matcher {
     pub fn new(table: &Arc<LookupTable>, key: &ColumnName, scope: &Scope) -> Result<Self> {
         let path = match &scope.scan.path {
@@ -59,34 +76,13 @@ impl Matcher {
         &self,
         batch: &dyn Batch,
         wanted: &[usize],
-        known: &mut Memo,
+        known: &mut KnownStarts,
     ) -> Result<Vec<Option<Decimal>>, Fault> {
         let (texts, number) =
             (batch.texts(self.column, wanted)?, |row: u32| Decimal::from(i64::from(row)));
         if let Some(prefixes) = &self.prefixes {
-            let (mut scratch, mut key, mut row) = (KeyScratch::default(), Vec::new(), Vec::new());
-            let find = |(path, &record): (Padded, &usize)| {
-                let is_list = prefixes.rules[0].may_differ_as_list(path)
-                    && batch.is_list(self.column, record);
-                // Paths may all differ, but their starts do not.
-                for text in [prefixes.rules[0].start(path, prefixes.deepest()), path] {
-                    row.clear();
-                    let Ok(is_settled) =
-                        known.answer((text.bytes(), is_list.into()), &mut row, |row| {
-                            let found = prefixes.longest(text, is_list, &mut scratch, &mut key);
-                            row.extend(found.iter().flat_map(|row| row.to_le_bytes()));
-                            Ok::<_, Infallible>(
-                                !key.is_empty()
-                                    && prefixes.rules[0].level(&key) >= prefixes.deepest(),
-                            )
-                        });
-                    if is_settled || text.len() == path.len() {
-                        break;
-                    }
-                }
-                row.first_chunk().map(|&row| number(u32::from_le_bytes(row)))
-            };
-            return Ok(texts.into_iter().zip(wanted).map(find).collect());
+            let is_list = |at: usize| batch.is_list(self.column, wanted[at]);
+            return Ok(prefixes.rows(&texts, is_list, known).map(|row| row.map(number)).collect());
         }
         let check = |(row, text): (Option<u32>, &Padded)| {
             let row = match self.are_escaped {
@@ -132,21 +128,50 @@ impl Prefixes {
         self.levels.first().copied().unwrap_or(0)
     }
 
-    /// The row of the deepest node that a path is at or below.
+    /// The row of each path. `is_list` says whether the one at an index is a list.
+    fn rows(
+        &self,
+        paths: &[Padded],
+        is_list: impl Fn(usize) -> bool,
+        known: &mut KnownStarts,
+    ) -> impl Iterator<Item = Option<u32>> {
+        if known.index.memory() + size_of_val(&known.matches[..]) > memo::BYTES {
+            *known = KnownStarts::default();
+        }
+        let [rules, _] = &self.rules;
+        let starts: Vec<_> = paths.iter().map(|&path| rules.start(path, self.deepest())).collect();
+        let (mut scratch, mut key) = (KeyScratch::default(), Vec::new());
+        known.index.add(&starts).into_iter().enumerate().map(move |(at, id)| {
+            let (path, start) = (paths[at], starts[at]);
+            let is_list = is_list(at) && rules.may_differ_as_list(path);
+            let mut search = |text| self.longest(text, is_list, &mut scratch, &mut key);
+            if id as usize == known.matches.len() {
+                known.matches.push(search(start));
+            }
+            let found = known.matches[id as usize];
+            let holds = found.is_list == is_list && (found.is_settled || start.len() == path.len());
+            if holds { found.row } else { search(path).row }
+        })
+    }
+
+    /// Finds the deepest node that a path is at or below.
     fn longest(
         &self,
         path: Padded,
         is_list: bool,
         scratch: &mut KeyScratch,
         key: &mut Vec<u8>,
-    ) -> Option<u32> {
+    ) -> Match {
         let rules = &self.rules[usize::from(is_list)];
         key.clear();
-        rules.write_key(path, false, scratch, key).ok()?;
+        if rules.write_key(path, false, scratch, key).is_err() {
+            return Match { row: None, is_list, is_settled: false };
+        }
         let mut node = &key[..];
-        self.levels.iter().find_map(|&level| {
+        let row = self.levels.iter().find_map(|&level| {
             node = rules.ancestor(node, level);
             self.nodes.find(node)
-        })
+        });
+        Match { row, is_list, is_settled: !key.is_empty() && rules.level(key) >= self.deepest() }
     }
 }
