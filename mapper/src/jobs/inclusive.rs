@@ -4,6 +4,7 @@
 //! Which nodes those are is only known at the end, so the records wait on disk. They go by their paths
 //! as written; the options that merge, cut or drop nodes then see ordinary records.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -11,7 +12,7 @@ use foldhash::HashMap;
 use pathroll_common::context::Context;
 use pathroll_common::decimal::Decimal;
 use pathroll_common::error::Result;
-use pathroll_common::escape::JOIN;
+use pathroll_common::escape::{JOIN, quote_key};
 use pathroll_common::measure::{Argument, Values};
 use pathroll_common::path::{PathOptions, PathRules, path_start};
 use pathroll_common::plan::{Plan, Rollup, Totals};
@@ -24,7 +25,7 @@ use crate::extract::{Extracted, Extractor};
 use crate::source::Source;
 
 /// What a folder takes beside its two keys.
-const FOLDER_BYTES: usize = 200;
+const FOLDER_BYTES: usize = 250;
 
 /// The most records that may be grand totals, as from so many runs of `du`.
 const MAX_TOTALS: usize = 100_000;
@@ -55,6 +56,8 @@ struct Folder {
     key: Box<[u8]>,
     /// The sums to which its records give an amount.
     sums: Vec<usize>,
+    /// What its children leave of its amounts that are sizes.
+    own_size: RefCell<Decimal>,
 }
 
 /// One record that has waited.
@@ -226,16 +229,36 @@ impl Waiting<'_> {
         measures.filter(|(at, it)| it.is_sum() && record.amount(*at).is_some()).map(|(at, _)| at)
     }
 
+    /// A record's amount in a sum of sizes.
+    fn size<'r>(&self, record: &'r Record, sum: usize) -> Option<&'r Decimal> {
+        record.amount(sum).filter(|_| self.rollup.measures[sum].is_size)
+    }
+
+    /// A balance may be below zero, but a size that is proves that the amounts are not inclusive.
+    fn refuse_negative_sizes(&self) -> Result<()> {
+        let overfull = self.folders.iter().filter(|(_, it)| it.own_size.borrow().is_negative());
+        if let Some(node) = overfull.map(|(node, _)| node).min() {
+            bail_data!(
+                "{} has fewer bytes than its children, so its size cannot include theirs; run du without -S, or leave out --inclusive, and list no folder twice",
+                quote_key(node)
+            );
+        }
+        Ok(())
+    }
+
     /// Notes in the folders which of them have a record.
     fn mark_folders(&mut self) -> Result<()> {
         let mut folders = std::mem::take(&mut self.folders);
-        folders.values_mut().for_each(|folder| folder.sums.clear());
+        folders.values_mut().for_each(|folder| *folder = Folder::default());
         self.each(|record| {
             if let Some(folder) = folders.get_mut(record.node) {
                 folder.key = record.key.into();
                 let new: Vec<_> =
                     self.sums(&record).filter(|sum| !folder.sums.contains(sum)).collect();
                 folder.sums.extend(new);
+                for sum in self.sums(&record) {
+                    self.size(&record, sum).inspect(|&size| *folder.own_size.get_mut() += size);
+                }
             }
             Ok(())
         })?;
@@ -308,9 +331,9 @@ impl Waiting<'_> {
                 );
             }
             for sum in self.sums(&record) {
-                if let Some(holder) =
-                    self.holder(record.node, sum, &mut above).filter(|it| !it.key.is_empty())
-                {
+                let Some(holder) = self.holder(record.node, sum, &mut above) else { continue };
+                self.size(&record, sum).inspect(|&size| *holder.own_size.borrow_mut() += &-size);
+                if !holder.key.is_empty() {
                     keys.push(&holder.key);
                     self.push_values(
                         &mut values,
@@ -321,6 +344,7 @@ impl Waiting<'_> {
             }
             if keys.len() < BATCH { Ok(()) } else { flush(&mut keys, &mut values) }
         })?;
+        self.refuse_negative_sizes()?;
         flush(&mut keys, &mut values)?;
         intake.finish()
     }
