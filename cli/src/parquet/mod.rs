@@ -15,6 +15,8 @@ pub static PARQUET: Extension = Extension {
         name: "parquet",
         suffixes: &["parquet"],
         comes_in_parts: false,
+        // The types of its columns depend on all values.
+        holds_rows: true,
         shows: Shows::Everything,
         open: write::open,
     },

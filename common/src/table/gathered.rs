@@ -5,7 +5,7 @@
 //! cache together, and is only ever appended to.
 
 use crate::escape::ITEM_END;
-use crate::measure::Values;
+use crate::measure::{StateColumn, Values};
 use crate::strings::Strings;
 
 /// The ids of one arena.
@@ -32,18 +32,10 @@ struct Arena {
     bytes: usize,
 }
 
-/// Some ids, and a list of entries for each.
-pub type Lists = (Vec<u32>, Values);
-
 impl Gathered {
-    /// Takes an entry for each id below `groups`. If that fills arenas, `take` gets their lists.
-    pub fn add(
-        &mut self,
-        ids: &[u32],
-        entries: &Strings,
-        groups: usize,
-        mut take: impl FnMut(Lists),
-    ) {
+    /// Takes an entry for each id that has a state. Arenas that are full go to the states.
+    pub fn add(&mut self, ids: &[u32], entries: &Strings, states: &mut dyn StateColumn) {
+        let groups = states.slots();
         self.arenas.resize_with(groups.div_ceil(IDS), Arena::default);
         for (id, entry) in ids.iter().map(|&id| id as usize).zip(entries.iter()) {
             if id >= groups || entry.is_empty() {
@@ -54,7 +46,7 @@ impl Gathered {
             let (size, index) = (size_of_val(&header) + entry.len(), id / IDS);
             if self.arenas[index].open.spare_capacity_mut().len() < size {
                 if self.arenas[index].bytes >= FULL {
-                    take(self.empty(index));
+                    self.empty(index, states);
                 }
                 let (arena, page) = (&mut self.arenas[index], Vec::with_capacity(PAGE.max(size)));
                 arena.bytes += page.capacity();
@@ -67,13 +59,13 @@ impl Gathered {
         }
     }
 
-    /// Gives `take` all that waits.
-    pub fn finish(mut self, mut take: impl FnMut(Lists)) {
-        (0..self.arenas.len()).for_each(|index| take(self.empty(index)));
+    /// Gives the states all that waits.
+    pub fn finish(mut self, states: &mut dyn StateColumn) {
+        (0..self.arenas.len()).for_each(|index| self.empty(index, states));
     }
 
-    /// A counting sort of one arena by id.
-    fn empty(&mut self, index: usize) -> Lists {
+    /// Gives each id of one arena its entries as one list, by a counting sort.
+    fn empty(&mut self, index: usize, states: &mut dyn StateColumn) {
         let arena = std::mem::take(&mut self.arenas[index]);
         self.bytes -= arena.bytes;
         let mut bounds = vec![0; IDS + 2];
@@ -88,8 +80,9 @@ impl Gathered {
             bounds[place + 1] += entry.len() + 1;
         });
         bounds.dedup();
-        let ids = places.into_iter().map(|place| (index * IDS + place) as u32).collect();
-        (ids, Values { numbers: Vec::new(), texts: Strings::from_parts(lists, bounds) })
+        let ids: Vec<_> = places.into_iter().map(|place| (index * IDS + place) as u32).collect();
+        let lists = Values { numbers: Vec::new(), texts: Strings::from_parts(lists, bounds) };
+        states.add(&ids, &lists, &mut Vec::new());
     }
 
     /// The bytes that the arenas take, or their lists will, with room to sort one.

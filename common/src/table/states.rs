@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::gathered::{Gathered, Lists};
+use super::gathered::Gathered;
 use super::tree::{BATCH, KeyTree, UNKNOWN};
 use crate::budget::list_size;
 use crate::error::Result;
@@ -144,8 +144,7 @@ impl<'a> Table<'a> {
         let groups = self.tree.nodes.len();
         // Only a ranking has no hierarchy. The entries of a bag come as a list already.
         if !self.hierarchy && groups > FEW_GROUPS && !values[0].texts.holds(ITEM_END) {
-            let add = |(ids, lists): Lists| self.columns[0].add(&ids, &lists, &mut Vec::new());
-            return self.gathered.add(ids, &values[0].texts, groups, add);
+            return self.gathered.add(ids, &values[0].texts, &mut *self.columns[0]);
         }
         for ((column, values), inherited) in
             self.columns.iter_mut().zip(values).zip(&mut self.inherited)
@@ -162,8 +161,7 @@ impl<'a> Table<'a> {
     pub(super) fn complete(&mut self) {
         self.tree.link_folders(0);
         self.make_room();
-        let add = |(ids, lists): Lists| self.columns[0].add(&ids, &lists, &mut Vec::new());
-        std::mem::take(&mut self.gathered).finish(add);
+        std::mem::take(&mut self.gathered).finish(&mut *self.columns[0]);
     }
 
     /// Adds a child that gets no row, and returns its id.

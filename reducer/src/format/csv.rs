@@ -17,6 +17,7 @@ pub static CSV: Format = Format {
     name: "csv",
     suffixes: &["csv"],
     comes_in_parts: false,
+    holds_rows: false,
     shows: Shows::Everything,
     open: |shape, presentation| {
         if presentation.header == Header::Never {

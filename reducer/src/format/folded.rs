@@ -24,6 +24,7 @@ pub static FOLDED: Format = Format {
     name: "folded",
     suffixes: &["folded"],
     comes_in_parts: false,
+    holds_rows: false,
     shows: Shows::OneMeasure,
     open,
 };

@@ -11,8 +11,14 @@ use pathroll_common::{bail_data, bail_usage};
 use super::map::{write_position, write_ranked};
 use super::renderer::{Format, Renderer, Shows};
 
-pub static HBASE: Format =
-    Format { name: "hbase", suffixes: &[], comes_in_parts: true, shows: Shows::Ranking, open };
+pub static HBASE: Format = Format {
+    name: "hbase",
+    suffixes: &[],
+    comes_in_parts: true,
+    holds_rows: false,
+    shows: Shows::Ranking,
+    open,
+};
 
 /// HBase's limit on a row key.
 const MAX_ROW_KEY: usize = i16::MAX as usize;

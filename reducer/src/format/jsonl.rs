@@ -15,6 +15,7 @@ pub static JSONL: Format = Format {
     name: "jsonl",
     suffixes: &["jsonl", "ndjson"],
     comes_in_parts: true,
+    holds_rows: false,
     shows: Shows::Everything,
     open: |shape, presentation| {
         Ok(Box::new(JsonLines {

@@ -70,12 +70,9 @@ pub fn find(presentation: &Presentation) -> Result<&'static Format> {
     bail_usage!("there is no --format '{name}'; {}", suggest::choices(name, names(|_| true)))
 }
 
-/// Whether the rows wait for the last one: to be sorted or given shares, or for the types of an
-/// extension's columns.
+/// Whether the rows wait for the last one: for their format, or to be sorted or given shares.
 pub fn holds_rows(presentation: &Presentation) -> Result<bool> {
-    let name = find(presentation)?.name;
-    Ok(presentation.refinement.whole_result_option().is_some()
-        || Extension::installed().is_some_and(|extension| extension.format.name == name))
+    Ok(find(presentation)?.holds_rows || presentation.refinement.whole_result_option().is_some())
 }
 
 /// The name of the format that a file's suffix stands for, behind that of any compression.

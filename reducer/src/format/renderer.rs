@@ -15,6 +15,8 @@ pub struct Format {
     pub suffixes: &'static [&'static str],
     /// Whether the files of several reducers together make one result.
     pub comes_in_parts: bool,
+    /// Whether it keeps all rows until it has the last one, which takes a share of the memory.
+    pub holds_rows: bool,
     /// Which part of a result it shows.
     pub shows: Shows,
     /// Prepares to write a result, unless the format does not suit it.

@@ -15,6 +15,7 @@ pub static ROWS: Format = Format {
     name: "rows",
     suffixes: &[],
     comes_in_parts: true,
+    holds_rows: false,
     shows: Shows::Ranking,
     open: |shape, presentation| {
         let ResultKind::Ranking { .. } = shape.kind else {

@@ -15,6 +15,7 @@ pub static TERMINAL: Format = Format {
     name: "terminal",
     suffixes: &[],
     comes_in_parts: false,
+    holds_rows: false,
     shows: Shows::Largest,
     open: |shape, presentation| {
         Drawing::open(shape, presentation, false, |tree, it| {
@@ -27,6 +28,7 @@ pub static HTML: Format = Format {
     name: "html",
     suffixes: &["html", "htm"],
     comes_in_parts: false,
+    holds_rows: false,
     shows: Shows::Largest,
     open: |shape, presentation| {
         Drawing::open(shape, presentation, true, |tree, it| {

@@ -13,6 +13,7 @@ pub static TSV: Format = Format {
     name: "tsv",
     suffixes: &["tsv"],
     comes_in_parts: true,
+    holds_rows: false,
     shows: Shows::Everything,
     open: |shape, presentation| {
         let (has_header, map) =
