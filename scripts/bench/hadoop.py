@@ -38,13 +38,17 @@ class Job:
         return sum(map(int, re.findall(rf"{re.escape(counter)}=(\d+)", self.status)))
 
 
+def emptied(command: str) -> str:
+    """A streaming job that has the settings and the input of a launcher's, and does nothing."""
+    return shell(f"{command} --dry-run").split(" -mapper ")[0] + "-mapper 'wc -l' -reducer cat"
+
+
 def race(name: str, case: Case, source: str) -> None:
     target = f"input{''.join(Path(source).suffixes)}"
     shell(f"hadoop fs -rm -r -f 'input*' result > log; hadoop fs -put -t 4 {source} {target}")
     command = f"pathroll hadoop {options(case)} --input {target} --output result"
     rows = digest(case, f"run-local.sh {options(case)} {source}")
-    empty = shell(f"{command} --dry-run").split(" -mapper ")[0] + "-mapper 'wc -l' -reducer cat"
-    jobs = [Job("pathroll hadoop", command, case, rows), Job("empty job", empty, case, None)]
+    jobs = [Job("pathroll hadoop", command, case, rows), Job("empty job", emptied(command), case, None)]
     given = f"-p in=input.csv -p out=result -p udf=prefixes.jar -p top=10 -p here={SCRIPTS}"
     for script in RIVALS.get(name, []):
         pig = f"pig {given} -p jars={os.environ['JARS']}/pig {SCRIPTS}/{script}.pig"

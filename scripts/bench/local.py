@@ -3,9 +3,12 @@
 import ctypes
 import os
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+
+from zlib_ng import gzip_ng
 
 import peers
 from cases import CASES, Case
@@ -33,6 +36,24 @@ def engines(names: list[str], make: Make) -> None:
         fastest = min(first, key=first.__getitem__)
         ours, theirs = interleaved(command, partial(peer_seconds, fastest, name, source))
         row(name, ours, memory, fastest, theirs, ratio(theirs, ours, 1))
+
+
+def inflate_seconds(source: str) -> float:
+    started, buffer = time.perf_counter(), bytearray(256 << 10)
+    with gzip_ng.GzipNGFile(source) as text:
+        while text.readinto(buffer):
+            pass
+    return time.perf_counter() - started
+
+
+def inflate(names: list[str], make: Make) -> None:
+    """A job on one gzip file, against zlib-ng when it inflates that file and keeps nothing."""
+    header("case", "pathroll", "inflating alone", "our time over that")
+    for name in names or ["gzip", "inventory"]:
+        source = make(CASES[name])
+        command = f"pathroll {options(CASES[name])} {source} --output out"
+        ours, floor = interleaved(command, partial(inflate_seconds, source))
+        row(name, ours, floor, ratio(ours, floor))
 
 
 def release(names: list[str], make: Make) -> None:
@@ -85,6 +106,8 @@ def parts(_: list[str], make: Make) -> None:
 
     ample = f"pathroll-mapper {job} --sorted {files} > lines"
     compare("files: mapper with `--memory 64M`", f"{ample} --memory 64M", "ample memory", ample)
+    alone = f"pathroll-mapper {job} --sorted --threads 1 {make(CASES['wide'])} > out"
+    compare("wide: mapper as a task, with `--memory 96M`", f"{alone} --memory 96M", "ample memory", alone)
     compare("files: reducer", "pathroll-reducer lines > out", "datamash", "datamash -g 1 sum 2-5 < lines > out", 3)
     for program in ("pathroll", "pathroll-mapper", "pathroll-reducer"):
         command = f"{program} {job} --no-output-header /dev/null"

@@ -3,27 +3,27 @@
 import argparse
 
 from cases import CASES, Case
-from doors import doors
+from doors import FEATURES, doors
 from hadoop import hadoop
 from inputs import Input
-from local import engines, parts, release
+from local import engines, inflate, parts, release
 from scaling import growth, large, lists, threads
 from spark import spark
 
 BENCHMARKS = {
-    run.__name__: run for run in (engines, threads, growth, large, lists, parts, release, hadoop, spark, doors)
+    run.__name__: run for run in (engines, inflate, threads, growth, large, lists, parts, release, hadoop, spark, doors)
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="run.sh")
     parser.add_argument("benchmark", choices=BENCHMARKS)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES | FEATURES))
     parser.add_argument("--scale", type=float, default=1, help="times the usual number of records")
     parser.add_argument("--records", type=int, help="in place of the usual number")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    if unknown := set(arguments.cases) - set(CASES):
+    if unknown := set(arguments.cases) - set(CASES | FEATURES):
         parser.error(f"there is no case {unknown.pop()}")
 
     def make(case: Case) -> str:
