@@ -298,8 +298,9 @@ impl Chunk for ColumnarChunk<'_> {
         // begins another. Work in the order of the input has a new chunk for each turn.
         let choose = |idle: &VecDeque<(usize, GroupReader)>| match onward {
             None => Some(0),
-            Some(onward) => (idle.iter().position(|(file, it)| (*file, it.rows.start) == onward))
-                .or_else(|| idle.iter().position(|(_, it)| it.batches.is_none())),
+            Some(onward) => idle.iter().position(|(file, reader)| {
+                (*file, reader.rows.start) == onward || reader.batches.is_none()
+            }),
         };
         (self.values, self.len) = (Vec::new(), 0);
         while self.len == 0
