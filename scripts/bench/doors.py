@@ -3,16 +3,17 @@
 from functools import partial
 from pathlib import Path
 
-from cases import CASES, PLAIN, Case
+from cases import CASES, NAMED, PLAIN, Case
 from hadoop import ROWS, emptied
 from local import Make
 from spark import SETTINGS
 from timing import assert_same, digest, header, interleaved, options, row, seconds, shell
 
-NAMES = ["parquet-wide", "orc-files", "json-hot", "chargeback", "routes", "levels", "tree", "regex"]
+NAMES = ["parquet-wide", "json-hot", "chargeback", "routes", "levels", "tree", "regex"]
 FEATURES = {name: CASES[name] for name in NAMES} | {
+    "orc-hot": Case("orc-hot", 5_000_000, NAMED),
     "having": Case("files", 5_000_000, f"{PLAIN} --parent --derive mean=sum_3/count --having count>20"),
-    "inclusive": Case("wide", 5_000_000, f"{PLAIN} --inclusive"),
+    "inclusive": Case("hot", 5_000_000, f"{PLAIN} --inclusive"),
 }
 
 
