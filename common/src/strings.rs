@@ -63,7 +63,7 @@ impl Strings {
             .collect()
     }
 
-    /// The strings at some scattered indexes, on their way into the cache. No index gives an empty one.
+    /// The strings at some scattered indexes, on their way into the cache. `None` gives an empty one.
     pub fn pick(&self, indexes: &[Option<usize>]) -> Vec<Padded<'_>> {
         indexes.iter().flatten().for_each(|&index| prefetch(&self.bounds, index));
         let string = |index: &Option<usize>| index.map_or(b""[..].into(), |it| self.padded(it));
