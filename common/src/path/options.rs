@@ -1,7 +1,7 @@
 //! The choices that decide how a path becomes a node.
 
 /// How a path becomes a node. The default splits at `/` and changes nothing.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PathOptions {
     /// What stands between segments, if not `/`.
     pub separator: Option<String>,

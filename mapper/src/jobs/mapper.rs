@@ -196,15 +196,14 @@ impl<'a> Mapper<'a> {
         let (schema, plan, context) = (self.schema()?, &*self.resolved, self.context);
         let memory =
             budget::beside_side_files(context.memory, side_files::memory(plan, context.threads));
-        let budget = match (self.source(), self.inclusive()) {
-            (Some(_), Some(_)) => Budget { memory: memory / 2, threads: 1 },
-            (Some(source), None) => Budget { memory, threads: threads::count(source, context) },
-            (None, _) => Budget { memory, threads: context.threads },
-        };
+        let threads = self.source().map_or(context.threads, |it| threads::count(it, context));
+        // The other half is for the folders.
+        let memory = if self.inclusive().is_some() { memory / 2 } else { memory };
+        let budget = Budget { memory, threads };
         let collector = Collector::new(schema, self.hierarchy(), context, budget, overflow, sink);
         match (&self.input, self.inclusive()) {
             (OpenInput::Records(source), Some(rollup)) => {
-                inclusive::fill(&**source, (plan, rollup), &collector, memory / 2, context)
+                inclusive::fill(&**source, rollup, &collector, memory, context)
             }
             (OpenInput::Records(source), None) => combine::fill(
                 &**source,
