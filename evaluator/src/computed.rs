@@ -10,6 +10,7 @@ use pathroll_common::error::Result;
 use pathroll_common::parallel::Spool;
 use pathroll_common::plan::{ColumnName, Scan};
 use pathroll_common::simd::Padded;
+use pathroll_common::strings::Strings;
 use pathroll_common::time::Time;
 
 use crate::batch::{Batch, Codes};
@@ -69,6 +70,14 @@ impl Computed {
         scope.computed.push(ComputedColumn { name: name.cloned(), kind, is_constant });
         self.0.push(formula);
         FIRST_COMPUTED + self.0.len() - 1
+    }
+
+    /// If a column holds the paths of a tree: those of all its rows, and the column of each record's row.
+    pub fn tree(&self, column: usize) -> Option<(&Strings, usize)> {
+        match self.0.get(column.checked_sub(FIRST_COMPUTED)?)? {
+            Formula::Cell(table, _, row) if table.is_tree => Some((&table.columns[0].texts, *row)),
+            _ => None,
+        }
     }
 
     /// A batch with these columns beside its own. Each thread has its own `memos`.

@@ -4,6 +4,7 @@ use super::collector::Collector;
 use super::forecast::Forecast;
 use super::routing::Routing;
 use super::states::Table;
+use super::tally::Tally;
 use crate::error::Result;
 use crate::measure::Values;
 use crate::parallel::lock;
@@ -55,11 +56,34 @@ impl<'c, 'a> Intake<'c, 'a> {
         Ok(())
     }
 
+    /// Adds what some tallies hold in these slots, each under its key, if the job has a hierarchy.
+    pub fn add_tallied(
+        &mut self,
+        keys: &Strings,
+        slots: &[usize],
+        tallies: &[Tally],
+    ) -> Result<()> {
+        let mut rest = &keys.all_padded()[..];
+        while !rest.is_empty() {
+            let slots = &slots[slots.len() - rest.len()..];
+            self.table.add_tallied(&mut rest, slots, tallies);
+            self.empty_if_full()?;
+        }
+        Ok(())
+    }
+
     /// Merges rows that already have all their states, if the job has no hierarchy.
     pub fn absorb(&mut self, rows: &Rows) -> Result<()> {
-        let Self { collector, table, .. } = self;
-        table.absorb(rows);
-        if collector.is_full(table) { collector.empty(table) } else { Ok(()) }
+        self.table.absorb(rows);
+        self.empty_if_full()
+    }
+
+    fn empty_if_full(&mut self) -> Result<()> {
+        if self.collector.is_full(&self.table) {
+            self.routing.iter_mut().for_each(Routing::forget_slots);
+            self.collector.empty(&mut self.table)?;
+        }
+        Ok(())
     }
 
     /// Hands all over, when the thread has no more input.

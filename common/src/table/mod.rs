@@ -29,6 +29,7 @@ mod sealed;
 mod sink;
 mod spill;
 mod states;
+mod tally;
 mod tree;
 
 pub use collector::Collector;
@@ -38,4 +39,5 @@ pub use packed::{Packed, pack};
 pub use runs::Overflow;
 pub use sink::Sink;
 pub use states::Table;
+pub use tally::Tally;
 pub use tree::{BATCH, UNKNOWN};

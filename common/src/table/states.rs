@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::gathered::Gathered;
+use super::tally::Tally;
 use super::tree::{BATCH, KeyTree, UNKNOWN};
 use crate::budget::list_size;
 use crate::error::Result;
@@ -107,6 +108,18 @@ impl<'a> Table<'a> {
                 return Ok(new_keys);
             }
             ids.iter_mut().filter(|id| **id != UNKNOWN).for_each(|id| *id = NO_SLOT);
+        }
+    }
+
+    /// Merges what tallies hold for as many of the first keys as one step allows, and takes those off
+    /// the list. `slots` has one for each key.
+    pub(super) fn add_tallied(&mut self, keys: &mut &[Padded], slots: &[usize], tallies: &[Tally]) {
+        let ids = self.locate_some(keys).0.into_iter();
+        let pairs: Vec<_> = ids.zip(slots).map(|(id, &slot)| (id, slot as u32)).collect();
+        for tally in tallies {
+            for (column, tallied) in self.columns.iter_mut().zip(&tally.columns) {
+                column.merge(&**tallied, &pairs);
+            }
         }
     }
 

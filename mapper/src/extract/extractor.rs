@@ -14,6 +14,7 @@ use pathroll_common::table::{Table, UNKNOWN};
 use pathroll_evaluator::batch::Batch;
 use pathroll_evaluator::columns::Columns;
 use pathroll_evaluator::computed::{Computed, Memos};
+use pathroll_evaluator::formula::rows;
 use pathroll_evaluator::needs::Needs;
 use pathroll_evaluator::value::Fault;
 
@@ -33,6 +34,17 @@ pub struct Extractor<'a> {
     computed: Computed,
     key: KeyExtractor<'a>,
     operands: Vec<Operand<'a>>,
+}
+
+/// What records are bound for, which decides how their keys are given.
+#[derive(Clone, Copy)]
+pub enum Target<'t> {
+    /// Each key is written.
+    Keys,
+    /// Keys that this table has already are given by their ids.
+    Table(&'t Table<'t>),
+    /// No key is written. The id of a record is its row in this column, or else `missing`.
+    Rows { column: usize, missing: u32 },
 }
 
 /// What one thread got from its last batch, with the buffers for the next.
@@ -100,13 +112,17 @@ impl<'a> Extractor<'a> {
         Self { key: self.key.with_paths(paths), ..self }
     }
 
-    /// Replaces what `out` holds with some records of a batch. If they are bound for a `table`,
-    /// keys that it has already are not written again.
+    /// If each record's key is the path of its row in a tree: those paths, and the column of that row.
+    pub fn tree(&self) -> Option<(&Strings, usize)> {
+        self.computed.tree(self.key.verbatim_column()?)
+    }
+
+    /// Replaces what `out` holds with some records of a batch.
     pub fn extract(
         &self,
         batch: &dyn Batch,
         records: Range<usize>,
-        table: Option<&Table>,
+        target: Target,
         out: &mut Extracted,
     ) -> Result<(), Fault> {
         out.wanted.clear();
@@ -114,7 +130,7 @@ impl<'a> Extractor<'a> {
         let mut memos = std::mem::take(&mut out.memos);
         let batch = self.computed.extend(batch, &mut memos);
         let unmatched = batch.count_unmatched(&out.wanted);
-        let outcome = self.extract_wanted(&batch, table, out);
+        let outcome = self.extract_wanted(&batch, target, out);
         out.memos = memos;
         outcome?;
         out.counts.records += records.len();
@@ -126,15 +142,21 @@ impl<'a> Extractor<'a> {
     fn extract_wanted(
         &self,
         batch: &dyn Batch,
-        table: Option<&Table>,
+        target: Target,
         out: &mut Extracted,
     ) -> Result<(), Fault> {
         out.ids.clear();
         out.keys.truncate(0);
         out.batches_to_skip = out.batches_to_skip.saturating_sub(1);
-        match table.zip(self.key.verbatim_column()).filter(|_| out.batches_to_skip == 0) {
-            Some((table, column)) => self.recognize_keys(batch, column, table, out)?,
-            None => {
+        match (target, self.key.verbatim_column()) {
+            (Target::Rows { column, missing }, _) => {
+                let rows = rows(batch, column, &out.wanted)?;
+                out.ids.extend(rows.map(|row| row.map_or(missing, |row| row as u32)));
+            }
+            (Target::Table(table), Some(column)) if out.batches_to_skip == 0 => {
+                self.recognize_keys(batch, column, table, out)?;
+            }
+            _ => {
                 self.key.write(batch, &mut out.wanted, &mut out.scratch, &mut out.keys)?;
                 out.ids.resize(out.wanted.len(), UNKNOWN);
             }
@@ -144,7 +166,10 @@ impl<'a> Extractor<'a> {
         out.values.resize_with(self.operands.len(), Values::default);
         self.operands.iter().zip(&mut out.values).try_for_each(|(operand, values)| {
             values.clear();
-            let bars = || table.map_or(Vec::new(), |table| table.bars(&out.ids));
+            let bars = || match target {
+                Target::Table(table) => table.bars(&out.ids),
+                _ => Vec::new(),
+            };
             operand.read(batch, &out.wanted, bars, values)
         })
     }

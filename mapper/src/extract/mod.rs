@@ -13,4 +13,4 @@ mod known_ids;
 
 mod extractor;
 
-pub use extractor::{Extracted, Extractor};
+pub use extractor::{Extracted, Extractor, Target};

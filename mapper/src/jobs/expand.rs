@@ -9,7 +9,7 @@ use pathroll_common::parallel::Spool;
 use pathroll_common::path::PathRules;
 
 use super::threads;
-use crate::extract::{Extracted, Extractor};
+use crate::extract::{Extracted, Extractor, Target};
 use crate::source::{Chunk, Source};
 
 pub fn write(
@@ -24,7 +24,7 @@ pub fn write(
         let mut prefixes = Prefixes::default();
         move |chunk: &dyn Chunk, out: &mut Spool| {
             chunk.read(&mut |batch, records| {
-                extractor.extract(batch, records, None, &mut extracted)?;
+                extractor.extract(batch, records, Target::Keys, &mut extracted)?;
                 let mut lines = 0;
                 for (&record, key) in extracted.wanted.iter().zip(extracted.keys.iter()) {
                     let key = &key[..key.len() - usize::from(PathRules::is_hidden(key))];

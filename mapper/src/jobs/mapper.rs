@@ -17,6 +17,7 @@ use pathroll_common::{bail_data, bail_usage};
 use pathroll_evaluator::columns::Columns;
 use pathroll_evaluator::needs::Needs;
 
+use super::tree_rows::TreeRows;
 use super::{combine, expand, inclusive, merge, threads, uncombined};
 use crate::extract::Extractor;
 use crate::side_files;
@@ -197,22 +198,30 @@ impl<'a> Mapper<'a> {
         let memory =
             budget::beside_side_files(context.memory, side_files::memory(plan, context.threads));
         let threads = self.source().map_or(context.threads, |it| threads::count(it, context));
-        // The other half is for the folders.
-        let memory = if self.inclusive().is_some() { memory / 2 } else { memory };
-        let budget = Budget { memory, threads };
-        let collector = Collector::new(schema, self.hierarchy(), context, budget, overflow, sink);
+        let collector_with = |memory| {
+            let budget = Budget { memory, threads };
+            Collector::new(schema, self.hierarchy(), context, budget, overflow, sink)
+        };
+        let collector;
         match (&self.input, self.inclusive()) {
-            (OpenInput::Records(source), Some(rollup)) => {
-                inclusive::fill(&**source, rollup, &collector, memory, context)
+            (OpenInput::Lines(input), _) => {
+                collector = collector_with(memory);
+                merge::fill(input, schema, &collector, context)?;
             }
-            (OpenInput::Records(source), None) => combine::fill(
-                &**source,
-                &Extractor::new(plan, source.columns())?,
-                &collector,
-                context,
-            ),
-            (OpenInput::Lines(input), _) => merge::fill(input, schema, &collector, context),
-        }?;
+            (OpenInput::Records(source), Some(rollup)) => {
+                collector = collector_with(memory / 2);
+                inclusive::fill(&**source, rollup, &collector, memory / 2, context)?;
+            }
+            (OpenInput::Records(source), None) => {
+                let extractor = Extractor::new(plan, source.columns())?;
+                let tallied = |tree: &TreeRows| threads * tree.tally_bytes();
+                let tree =
+                    self.hierarchy().and_then(|rules| TreeRows::of(&extractor, schema, rules));
+                let tree = tree.filter(|tree| tallied(tree) <= memory / 2);
+                collector = collector_with(memory - tree.as_ref().map_or(0, tallied));
+                combine::fill(&**source, &extractor, tree.as_ref(), &collector, context)?;
+            }
+        }
         collector.finish()
     }
 }

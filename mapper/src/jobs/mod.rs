@@ -1,6 +1,7 @@
 //! The ways to take records on: combined in a table, as a line each, or expanded.
 
 mod threads;
+mod tree_rows;
 
 mod combine;
 mod expand;

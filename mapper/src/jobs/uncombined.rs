@@ -10,7 +10,7 @@ use pathroll_common::path::PathRules;
 use pathroll_common::rows::Rows;
 
 use super::threads;
-use crate::extract::{Extracted, Extractor};
+use crate::extract::{Extracted, Extractor, Target};
 use crate::source::{Chunk, Source};
 
 /// The rows that are made at once. Each may have a long key, and copies of long values.
@@ -28,7 +28,7 @@ pub fn write(
         let (mut extracted, mut node) = (Extracted::default(), Vec::new());
         move |chunk: &dyn Chunk, out: &mut Spool| {
             chunk.read(&mut |batch, records| {
-                extractor.extract(batch, records, None, &mut extracted)?;
+                extractor.extract(batch, records, Target::Keys, &mut extracted)?;
                 extracted.report(&context.counters);
                 let mut lines =
                     Lines::new(schema, &extracted.values, extracted.keys.len(), context);

@@ -14,7 +14,7 @@ use pathroll_common::temp_file::{Extent, TempFile};
 
 use super::Job;
 use super::waiting::{Record, Waiting};
-use crate::extract::{Extracted, Extractor};
+use crate::extract::{Extracted, Extractor, Target};
 use crate::source::Source;
 
 /// What stands before the node of a record that `--where` drops, as if it were one more group.
@@ -78,7 +78,7 @@ pub fn read(source: &dyn Source, job: &Job, context: &Context) -> Result<(Waitin
         while chunk.refill() {
             chunk.read(&mut |batch, records| {
                 for (extractor, out) in extractors.iter().zip(&mut extracted) {
-                    extractor.extract(batch, records.clone(), None, out)?;
+                    extractor.extract(batch, records.clone(), Target::Keys, out)?;
                 }
                 let Extracted { values, .. } = &extracted[0];
                 each_record([0, passing, keeping].map(|at| &extracted[at]), |index, record| {
