@@ -42,9 +42,7 @@ fn main() -> ExitCode {
     drop(Scratch::default());
     let mut rig = Command::new(checkout().join("tests/rig/with-cluster.sh"));
     rig.args(["env", &format!("BASH_ENV={}/helpers.sh", folder.display())]).args(env::args_os());
-    // No JVM here lives long enough to gain from its optimizing compiler.
-    rig.env("RIG_MEMORY", "8192")
-        .env("RIG_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+    rig.env("RIG_MEMORY", "8192").env("RIG_QUICK", "1");
     let passed = rig.status().unwrap().success();
     if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -3,6 +3,7 @@
 set -euo pipefail
 classes="$HADOOP_HOME/etc:$RIG/classes:$JARS/hadoop/*"
 read -ra options <<<"${RIG_JAVA_OPTIONS:-} ${HADOOP_CLIENT_OPTS:-}"
+[[ ! -e $RIG/shared.jsa ]] || classes=$RIG_SHARED
 for package in java.lang java.lang.reflect java.nio sun.nio.ch jdk.internal.misc; do
   options+=("--add-opens=java.base/$package=ALL-UNNAMED")
 done
@@ -24,4 +25,5 @@ case "${0##*/} ${1:-}" in
   hbase*) main=$1 classes="$(echo "$JARS"/hbase/protobuf-java-*.jar):$classes:$JARS/hbase/*" && shift ;;
   *) main=$1 && shift ;;
 esac
+[[ $classes != "${RIG_SHARED:-none}"* ]] || options+=("-XX:SharedArchiveFile=$RIG/shared.jsa")
 exec java "${options[@]}" -cp "$classes" "$main" "$@"

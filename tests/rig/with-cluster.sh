@@ -4,7 +4,8 @@
 # Both live in namespaces of their own. The network there has only loopback, and when the command
 # or this script ends, the kernel ends every daemon. The command finds hadoop, hdfs, pig, oozie,
 # hbase, spark-submit and spark-sql on PATH, and a scratch folder in RIG. With RIG_DAEMONS=none, HDFS
-# and YARN do not start. RIG_JAVA_OPTIONS go to the daemons, the clients and the tasks.
+# and YARN do not start. With RIG_QUICK=1, the JVMs are set to start soon rather than to run fast, as
+# suits tests but no benchmark.
 set -euo pipefail
 here=$(dirname -- "$(readlink -f -- "$0")")
 
@@ -50,9 +51,22 @@ for tool in hadoop hdfs pig oozie hbase; do ln -s "$here/tool.sh" "$HADOOP_HOME/
 cp "$here/log4j.properties" "$here/hbase/hbase-site.xml" "$HADOOP_HOME/etc"
 javac -nowarn -proc:none -cp "$JARS/hadoop/*:$JARS/oozie/*:$JARS/hbase/*:$JARS/pig/*" -d "$RIG/classes" "$here"/java/*.java
 
-hadoop Cluster "$RIG" "$JARS/hadoop/*" >"$RIG/cluster.log" 2>&1 &
+if [[ -n ${RIG_QUICK:-} ]]; then
+  export RIG_JAVA_OPTIONS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC" RIG_SHARED="$RIG/site.jar:$JARS/hadoop/*"
+fi
+HADOOP_CLIENT_OPTS=${RIG_QUICK:+-XX:DumpLoadedClassList=$RIG/loaded.txt} \
+  hadoop Cluster "$RIG" "$JARS/hadoop/*" >"$RIG/cluster.log" 2>&1 &
 until [[ -e $RIG/ready ]]; do
   kill -0 $! 2>/dev/null || { cat "$RIG/cluster.log" >&2 && exit 1; }
   sleep 0.2
 done
+
+# Half of a short JVM's life goes on loading classes, most of which the daemons have loaded too. An archive
+# of those serves each JVM whose class path starts with RIG_SHARED, which may have only jars.
+if [[ -n ${RIG_QUICK:-} ]]; then
+  jar --create --file "$RIG/site.jar" -C "$HADOOP_HOME/etc" . -C "$RIG/classes" .
+  sed '$d' "$RIG/loaded.txt" >"$RIG/whole-lines.txt"
+  java -XX:+UseSerialGC -Xshare:dump -XX:SharedClassListFile="$RIG/whole-lines.txt" \
+    -XX:SharedArchiveFile="$RIG/shared.jsa" -cp "$RIG_SHARED" >"$RIG/dump.log"
+fi
 "$@"

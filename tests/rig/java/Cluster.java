@@ -1,6 +1,7 @@
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.OutputStream;
+import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
@@ -37,9 +38,16 @@ public class Cluster {
     site.unset("yarn.is.minicluster");
     site.set("yarn.application.classpath", jars);
     site.set("mapreduce.application.classpath", jars);
-    String options = System.getenv().getOrDefault("RIG_JAVA_OPTIONS", "");
-    for (String name : new String[] {"yarn.app.mapreduce.am.admin-command-opts", "mapreduce.admin.map.child.java.opts", "mapreduce.admin.reduce.child.java.opts"}) {
-      if (!options.isEmpty()) site.set(name, options);
+    if (System.getenv("RIG_SHARED") != null) {
+      String options = System.getenv("RIG_JAVA_OPTIONS") + " -XX:SharedArchiveFile=" + folder + "/shared.jsa -cp " + System.getenv("RIG_SHARED") + ":$CLASSPATH";
+      for (String name : new String[] {"yarn.app.mapreduce.am.admin-command-opts", "mapreduce.admin.map.child.java.opts", "mapreduce.admin.reduce.child.java.opts"}) {
+        site.set(name, options);
+      }
+      // Each JVM would read all defaults four more times.
+      for (Map.Entry<String, String> setting : site) {
+        String[] sources = site.getPropertySources(setting.getKey());
+        if (sources != null && sources.length == 1 && sources[0].endsWith("-default.xml")) site.unset(setting.getKey());
+      }
     }
     for (String name : new String[] {"core", "hdfs", "yarn", "mapred"}) {
       try (OutputStream out = new FileOutputStream(folder + "/home/etc/" + name + "-site.xml")) {
