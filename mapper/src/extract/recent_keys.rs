@@ -2,7 +2,7 @@
 //! most look-ups in the table, which each read four lines of the cache where this reads one.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, u8x64};
+use fearless_simd::{dispatch, u8x64, u32x16};
 use pathroll_common::simd::{Padded, STRIDE, level, prefetch};
 use pathroll_common::stages::steps;
 use pathroll_common::table::{Table, UNKNOWN};
@@ -83,7 +83,7 @@ impl RecentKeys {
         let mut misses = Misses::among(keys.len());
         for [to_place, to_compare] in steps(keys.len(), GROUP) {
             for &key in &keys[to_place.clone()] {
-                places.push(place_of(image(simd, key).0.to_array()) as u32);
+                places.push(place_of(simd, image(simd, key).0) as u32);
             }
             places[to_place].iter().for_each(|&place| prefetch(lines, place as usize));
             for at in to_compare {
@@ -120,10 +120,7 @@ fn image<S: Simd>(simd: S, key: Padded) -> (u8x64<S>, bool) {
 
 /// The hash may be weak: keys that share a place only miss more often.
 #[inline(always)]
-fn place_of(image: [u8; STRIDE]) -> usize {
-    let words = image.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
-    let hash = words
-        .zip(FACTORS)
-        .fold(0_u32, |sum, (word, factor)| sum.wrapping_add(word.wrapping_mul(factor)));
-    (hash >> (u32::BITS - LINES.ilog2())) as usize
+fn place_of<S: Simd>(simd: S, image: u8x64<S>) -> usize {
+    let products = image.bitcast::<u32x16<S>>() * u32x16::load_array_ref(simd, &FACTORS);
+    (products.reduce_sum() >> (u32::BITS - LINES.ilog2())) as usize
 }
