@@ -42,7 +42,7 @@ fn the_tarball_needs_nothing_else() {
 #[test]
 fn cargo_installs_the_binaries_from_git() {
     let scratch = Scratch::default();
-    let install = "cargo install --quiet --locked --debug --config profile.dev.opt-level=0 --git \"file://$CHECKOUT\" --root installed --target-dir \"$CHECKOUT/target/install\"";
+    let install = "cargo install --quiet --locked --debug --config profile.dev.opt-level=0 --config profile.dev.debug=false --git \"file://$CHECKOUT\" --root installed --target-dir \"$CHECKOUT/target/install\"";
     scratch.sh(&format!("{install} pathroll pathroll-mapper pathroll-reducer")).ok();
     let job =
         "PATH=installed/bin:$PATH; pathroll-mapper examples/paths.csv | sort | pathroll-reducer";

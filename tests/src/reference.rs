@@ -61,11 +61,10 @@ type Node = Vec<Vec<u8>>;
 
 impl Job {
     pub fn options(&self) -> Vec<String> {
-        let mut options = vec![
-            format!("--separator={}", self.separator),
-            format!("--min-depth={}", self.min_depth),
-            format!("--strip={}", self.strip),
-        ];
+        let mut options = vec![format!("--separator={}", self.separator)];
+        // Even a zero would keep the job from the short cuts for paths that no option changes.
+        options.extend((self.min_depth > 0).then(|| format!("--min-depth={}", self.min_depth)));
+        options.extend((self.strip > 0).then(|| format!("--strip={}", self.strip)));
         options.extend(self.max_depth.map(|depth| format!("--max-depth={depth}")));
         options.extend(self.under.map(|under| format!("--under={under}")));
         let words = self.switches.iter().chain(self.measures.iter().copied().flatten());
