@@ -99,13 +99,16 @@ pub fn fetch(split: &mut Split, folder: &Path) -> Result<TempDir> {
         );
     };
     let failure = || format!("cannot copy {file} to {}", folder.display());
-    // Whatever Hadoop has made of the file is of no use, but it fails if nobody reads that.
-    io::copy(&mut io::stdin(), &mut io::sink()).or_fail(failure)?;
     let place = TempDir::new_in(folder).or_fail(failure)?;
     let copy = place.path().join("copy");
-    // Not `-cat`: a task's JVM may also log to its standard output.
-    let fetched =
-        file_shell(&["-get", &literally(&file), &copy.to_string_lossy()], Command::output);
+    let fetched = thread::scope(|scope| {
+        // Whatever Hadoop makes of the file is of no use, but it fails if nobody reads that.
+        let drained = scope.spawn(|| io::copy(&mut io::stdin(), &mut io::sink()));
+        // Not `-cat`: a task's JVM may also log to its standard output.
+        let fetched =
+            file_shell(&["-get", &literally(&file), &copy.to_string_lossy()], Command::output);
+        drained.join().expect("no panic").and(fetched)
+    });
     let Output { status, stderr, .. } = fetched.or_fail(failure)?;
     if !status.success() {
         let last = String::from_utf8_lossy(&stderr).lines().last().unwrap_or_default().to_owned();
