@@ -23,8 +23,9 @@ def main() -> None:
     parser.add_argument("--records", type=int, help="in place of the usual number")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    if unknown := set(arguments.cases) - set(CASES | FEATURES):
-        parser.error(f"there is no case {unknown.pop()}")
+    known = CASES | FEATURES if arguments.benchmark == "doors" else CASES
+    if unknown := set(arguments.cases) - set(known):
+        parser.error(f"{arguments.benchmark} has no case {unknown.pop()}")
 
     def make(case: Case) -> str:
         return Input(case.shape, arguments.records or round(case.records * arguments.scale), arguments.seed).make()

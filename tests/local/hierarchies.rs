@@ -107,8 +107,13 @@ fn levels_give_the_rows_of_their_paths() {
 #[test]
 fn a_tree_gives_the_rows_of_its_paths() {
     let scratch = Scratch::default();
-    for_seeds(80, |rng| {
-        let (job, dialect, nodes) = (job(rng), Dialect::new(rng), nodes(rng, filled_name));
+    for_seeds(120, |rng| {
+        let (mut job, dialect, nodes) = (job(rng), Dialect::new(rng), nodes(rng, filled_name));
+        // Where no option changes paths, records are tallied by row until a state grows.
+        if rng.bool() {
+            job.switches.retain(|it| ["--decode=percent", "--keep-empty"].contains(it));
+            (job.max_depth, job.measures[2]) = (None, MEASURES[pick(rng, &[7, 8, 10])]);
+        }
         let id = |index: usize| {
             BString::from(if index == 0 { String::new() } else { index.to_string() })
         };
@@ -211,5 +216,50 @@ fn inclusive_amounts_give_the_rows_of_their_parts() {
             listed.iter().map(|node| record(node, own.get(node).copied().unwrap_or(0))).collect();
         let options = [job.options(), dialect.options(), vec!["--inclusive".to_owned()]].concat();
         assert_rows(&local(&options, &Vec::from_iter(lines)).ok(), &job.rollup(&parts), &options);
+    });
+}
+
+/// Enough records for several threads. Each month is a tree of its own, the second sum lacks some
+/// amounts, and some inputs end in a grand total.
+#[test]
+fn many_inclusive_amounts_give_the_rows_of_their_parts() {
+    for_seeds(6, |rng| {
+        let (mut lines, mut parts, mut grand_total) = (Vec::new(), String::new(), 0);
+        for month in 0..rng.usize(1..3) {
+            // Each node's parent comes before it, and the first is the root.
+            let mut nodes = vec![(0, String::new())];
+            for number in 1..40_000 {
+                let parent = rng.usize(..number);
+                nodes.push((parent, format!("{}/n{number}", nodes[parent].1)));
+            }
+            let mut totals = vec![[0; 2]; nodes.len()];
+            for (number, (parent, path)) in nodes.iter().enumerate().skip(1).rev() {
+                let own = [rng.i64(-9..99), rng.i64(-9..99)];
+                let stated = pick(rng, &[0, 1, 2, 2]);
+                let cells = |amounts: [i64; 2]| {
+                    let cell = |sum: usize| amounts[..stated].get(sum).map(i64::to_string);
+                    format!(
+                        "m{month},{path},{},{}\n",
+                        cell(0).unwrap_or_default(),
+                        cell(1).unwrap_or_default()
+                    )
+                };
+                (0..stated).for_each(|sum| totals[number][sum] += own[sum]);
+                if stated > 0 {
+                    lines.push(cells(totals[number]));
+                    parts += &cells(own);
+                }
+                (0..2).for_each(|sum| totals[*parent][sum] += totals[number][sum]);
+            }
+            grand_total += totals[0][0];
+        }
+        lines.extend(rng.bool().then(|| format!("m0,total,{grand_total},\n")));
+        rng.shuffle(&mut lines);
+        let job = "--no-header --group-by 1 --path 2 --count --sum 3 --sum 4";
+        let threads = pick(rng, &[1, 2, 5]);
+        let words = |text: &str| Vec::from_iter(text.split(' ').map(str::to_owned));
+        let options = words(&format!("{job} --inclusive --threads {threads} --memory 64M"));
+        let expected = local(&words(job), parts.as_bytes()).ok();
+        assert_rows(&local(&options, lines.concat().as_bytes()).ok(), &expected, &options);
     });
 }

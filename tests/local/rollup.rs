@@ -138,14 +138,14 @@ fn expand_gives_each_prefix_of_each_record() {
     });
 }
 
-/// Enough records for the threads to remember recent keys. These are about as long as a line of that
-/// memory, and many end in the byte that pads a shorter one.
+/// Enough records for the threads to remember recent keys. Some are about as long as a slot of that
+/// memory, or as half of one, and many are the start of another.
 #[test]
 fn busy_paths_that_differ_only_at_their_ends_are_told_apart() {
     for_seeds(8, |rng| {
         let mut path = |_| {
             let end: String = (0..rng.usize(..8)).map(|_| rng.char('8'..='=')).collect();
-            format!("/{}{end}", "x".repeat(pick(rng, &[1, 55])))
+            format!("/{}{end}", "x".repeat(pick(rng, &[1, 60, 119])))
         };
         let paths: Vec<_> = (0..20_000).map(&mut path).collect();
         let (mut input, mut counts) = (String::new(), BTreeMap::<_, usize>::new());
