@@ -65,6 +65,7 @@ done
 # of those serves each JVM whose class path starts with RIG_SHARED, which may have only jars.
 if [[ -n ${RIG_QUICK:-} ]]; then
   jar --create --file "$RIG/site.jar" -C "$HADOOP_HOME/etc" . -C "$RIG/classes" .
+  # The daemons still write that list.
   sed '$d' "$RIG/loaded.txt" >"$RIG/whole-lines.txt"
   java -XX:+UseSerialGC -Xshare:dump -XX:SharedClassListFile="$RIG/whole-lines.txt" \
     -XX:SharedArchiveFile="$RIG/shared.jsa" -cp "$RIG_SHARED" >"$RIG/dump.log"

@@ -31,12 +31,8 @@ pub fn fill(
                     extractor.extract(batch, records, tree.target, &mut extracted)?;
                     tally.add(&extracted.ids, &extracted.values);
                 } else {
-                    extractor.extract(
-                        batch,
-                        records,
-                        Target::Table(intake.table()),
-                        &mut extracted,
-                    )?;
+                    let table = Target::Table(intake.table());
+                    extractor.extract(batch, records, table, &mut extracted)?;
                     intake.add(&mut extracted.ids, &extracted.keys, &extracted.values)?;
                 }
                 Ok(())
@@ -50,6 +46,7 @@ pub fn fill(
     parallel::on_threads(collector.threads(), || read().inspect_err(|_| source.abandon()))?;
     source.finish()?;
 
+    // Only now are the tallies complete.
     let (tallies, next_intake) = (std::mem::take(&mut *lock(&tallies)), || lock(&intakes).pop());
     parallel::on_threads(collector.threads(), || {
         while let Some(mut intake) = next_intake() {

@@ -38,6 +38,7 @@ public class Cluster {
     site.unset("yarn.is.minicluster");
     site.set("yarn.application.classpath", jars);
     site.set("mapreduce.application.classpath", jars);
+    // See RIG_QUICK in with-cluster.sh.
     if (System.getenv("RIG_SHARED") != null) {
       String options = System.getenv("RIG_JAVA_OPTIONS") + " -XX:SharedArchiveFile=" + folder + "/shared.jsa -cp " + System.getenv("RIG_SHARED") + ":$CLASSPATH";
       for (String name : new String[] {"yarn.app.mapreduce.am.admin-command-opts", "mapreduce.admin.map.child.java.opts", "mapreduce.admin.reduce.child.java.opts"}) {

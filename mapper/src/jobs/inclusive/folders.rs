@@ -47,7 +47,7 @@ struct Folder {
     parent: u32,
     /// Greater than its parent's.
     depth: u32,
-    /// That of its record. Of several it is the greatest, whichever thread is first.
+    /// The label of its own record. Of several it is the greatest, whichever thread is first.
     label: Option<Box<[u8]>>,
 }
 
@@ -133,7 +133,7 @@ impl<'j> Folders<'j> {
         }
         self.amounts.resize(self.list.len() * sums, Amounts::default());
         self.bytes += new.len() * (FOLDER_BYTES + sums * size_of::<Amounts>()) + 2 * new.size();
-        if self.bytes > self.job.memory.min(MAX_BYTES) && self.list.len() > TOP + 1 {
+        if self.bytes > self.job.memory.min(MAX_BYTES) {
             bail_data!(
                 "--inclusive holds each node that has children, and these take too much memory; raise --memory, of which they may take half, up to 7 GiB"
             );

@@ -30,14 +30,14 @@ pub struct Suspects {
 
 /// What the threads have read so far.
 #[derive(Default)]
-struct Sorted {
+struct Piles {
     ordinary: Vec<Extent>,
     /// The largest record named `total`, packed. Its bytes settle a tie, whichever thread is first.
     largest: Option<(Decimal, Vec<u8>)>,
     smaller: Suspects,
 }
 
-impl Sorted {
+impl Piles {
     /// Takes a suspect, and returns the smaller of that and the largest so far, if there is one.
     fn keep_largest(&mut self, suspect: (Decimal, Vec<u8>)) -> Vec<u8> {
         let smaller = match &mut self.largest {
@@ -70,7 +70,7 @@ pub fn read(source: &dyn Source, job: &Job, context: &Context) -> Result<(Waitin
     let keeping = extractors.len() - 1;
 
     let total = (scan.reading.totals != Some(Totals::Keep)).then(|| job.as_written.key_of("total"));
-    let sorted = Mutex::new(Sorted::default());
+    let piles = Mutex::new(Piles::default());
     let work = || {
         let mut extracted = Vec::from_iter(extractors.iter().map(|_| Extracted::default()));
         let (mut chunk, mut label) = (source.chunk(), Vec::new());
@@ -89,16 +89,16 @@ pub fn read(source: &dyn Source, job: &Job, context: &Context) -> Result<(Waitin
                         Some(amount) => {
                             let mut packed = Vec::new();
                             pack(&label, values, index, &mut packed);
-                            smaller.extend(lock(&sorted).keep_largest((amount.clone(), packed)));
+                            smaller.extend(lock(&piles).keep_largest((amount.clone(), packed)));
                         }
                     }
                 });
                 Ok(())
             })?;
             let extents = [flush(&mut ordinary, &file)?, flush(&mut smaller, &file)?];
-            let ([of_ordinary, of_smaller], sorted) = (extents, &mut *lock(&sorted));
-            sorted.ordinary.extend(of_ordinary);
-            sorted.smaller.extents.extend(of_smaller);
+            let ([of_ordinary, of_smaller], piles) = (extents, &mut *lock(&piles));
+            piles.ordinary.extend(of_ordinary);
+            piles.smaller.extents.extend(of_smaller);
         }
         extracted[keeping].report(&context.counters);
         Ok(())
@@ -106,7 +106,7 @@ pub fn read(source: &dyn Source, job: &Job, context: &Context) -> Result<(Waitin
     parallel::on_threads(job.threads, || work().inspect_err(|_| source.abandon()))?;
     source.finish()?;
 
-    let Sorted { ordinary, largest, smaller } = std::mem::take(&mut *lock(&sorted));
+    let Piles { ordinary, largest, smaller } = std::mem::take(&mut *lock(&piles));
     let (amount, mut packed) = largest.unwrap_or_default();
     let largest = Suspects { extents: Vec::from_iter(flush(&mut packed, &file)?), amount };
     let suspects = [largest, smaller].into_iter().filter(|it| !it.extents.is_empty());
