@@ -114,6 +114,6 @@ def parts(_: list[str], make: Make) -> None:
         compare(f"no input: `{program}`", command, "`cat`", "cat /dev/null", 201)
 
     rollup = f"pathroll {job} {files} --output out"
-    shell(f"{rollup}; mv out result; pathroll {job} --where '1 > 9' {files} --output old")
+    shell(f"{rollup}; rm -rf result; mv out result; pathroll {job} --where '1 > 9' {files} --output old")
     for form in ("--format terminal", "--format html", "--baseline old", "--baseline old --format tsv"):
         compare(f"files: `view {form}`", f"pathroll view {form} result > out", "the roll-up", rollup)
