@@ -1,5 +1,7 @@
 //! A group's ranked rows and their positions, which several formats show.
 
+use std::sync::OnceLock;
+
 use pathroll_common::error::Result;
 use pathroll_common::measure::{Cell, top};
 use pathroll_common::parallel::Spool;
@@ -58,21 +60,25 @@ pub struct PositionMap {
     /// A key up to its number: a quote and the prefix.
     key_start: Vec<u8>,
     /// What stands before each of the first values, which is the same for all groups.
-    first_keys: Strings,
+    first_keys: OnceLock<Strings>,
 }
 
 impl PositionMap {
     pub fn new(positions: &Positions) -> Self {
         let mut key_start = json::member(&positions.prefix);
         key_start.truncate(key_start.len() - b"\":".len());
-        let mut map =
-            Self { positions: positions.clone(), key_start, first_keys: Strings::default() };
-        for index in 0..100 {
-            let mut key = Vec::new();
-            map.write_key(index, &mut key);
-            map.first_keys.push(&key);
-        }
-        map
+        Self { positions: positions.clone(), key_start, first_keys: OnceLock::new() }
+    }
+
+    fn first_keys(&self) -> &Strings {
+        self.first_keys.get_or_init(|| {
+            let mut keys = Strings::default();
+            for index in 0..100 {
+                self.write_key(index, keys.open());
+                keys.close();
+            }
+            keys
+        })
     }
 
     pub fn write(&self, group: (&ResultRows, usize), out: &mut Spool) -> Result<()> {
@@ -97,8 +103,9 @@ impl PositionMap {
 
     #[inline]
     fn write_member(&self, index: usize, value: Padded, out: &mut Vec<u8>) {
-        if index < self.first_keys.len() {
-            out.extend_from_slice(self.first_keys.get(index));
+        let first_keys = self.first_keys();
+        if index < first_keys.len() {
+            out.extend_from_slice(first_keys.get(index));
         } else {
             self.write_key(index, out);
         }
