@@ -45,8 +45,7 @@ impl<'c, 'a> Intake<'c, 'a> {
                 if let Some(expected) = forecast.when_full() {
                     collector.begin_routing(table, expected);
                 }
-                routing.iter_mut().for_each(Routing::forget_slots);
-                collector.empty(table)?;
+                empty(table, routing, collector)?;
             }
             Ok(())
         })?;
@@ -79,11 +78,8 @@ impl<'c, 'a> Intake<'c, 'a> {
     }
 
     fn empty_if_full(&mut self) -> Result<()> {
-        if self.collector.is_full(&self.table) {
-            self.routing.iter_mut().for_each(Routing::forget_slots);
-            self.collector.empty(&mut self.table)?;
-        }
-        Ok(())
+        let Self { collector, table, routing, .. } = self;
+        if collector.is_full(table) { empty(table, routing, collector) } else { Ok(()) }
     }
 
     /// Hands all over, when the thread has no more input.
@@ -97,4 +93,14 @@ impl<'c, 'a> Intake<'c, 'a> {
         outcome.backlogs.extend(backlog);
         Ok(())
     }
+}
+
+/// Empties a thread's own table. The slots that its routing knows go with it.
+fn empty<'a>(
+    table: &mut Table<'a>,
+    routing: &mut Option<Routing>,
+    collector: &Collector<'a>,
+) -> Result<()> {
+    routing.iter_mut().for_each(Routing::forget_slots);
+    collector.empty(table)
 }
